@@ -1,0 +1,16 @@
+"""The built-in synthesizers, one per kind. They need no model and send nothing anywhere."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+from abduce.search.rule import Rule
+from abduce.tasks import Task
+
+__all__ = ["Rule", "synthesize"]
+
+
+def synthesize(task: Task) -> list[Rule]:
+    """The rules that fit the training examples, best first; the same list every time."""
+    # Found by name, so that a text task never pays for importing SciPy.
+    module = f"{__name__}.{task.kind.name}"
+    return list(import_module(module).synthesize(task)) if find_spec(module) else []

@@ -1,0 +1,74 @@
+"""Exports a rule with the very primitives that the search ran, so that each is written once."""
+
+import ast
+import inspect
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
+
+
+class _Definition(NamedTuple):
+    text: str
+    uses: frozenset[str]
+    is_import: bool
+
+
+def standalone(transform: str, *modules: ModuleType) -> str:
+    """The source `transform`, after the imports, constants and functions it needs from `modules`.
+
+    The modules may import each other's names, and third-party ones, but nothing else of abduce.
+    """
+    known = {name: item for module in modules for name, item in _definitions(module).items()}
+    needed: set[str] = set()
+    pending = set(_uses(ast.parse(transform)))
+    while pending:
+        name = pending.pop()
+        if name in known and name not in needed:
+            needed.add(name)
+            pending |= known[name].uses
+    items = [item for name, item in known.items() if name in needed]
+    imports = sorted({item.text for item in items if item.is_import}, key=_plain_imports_first)
+    blocks = ["\n".join(imports), *(item.text for item in items if not item.is_import)]
+    return "\n\n\n".join(block for block in [*blocks, transform.strip()] if block) + "\n"
+
+
+@cache
+def _definitions(module: ModuleType) -> dict[str, _Definition]:
+    source = inspect.getsource(module)
+    lines = source.splitlines()
+    found = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            origin = getattr(node, "module", None)
+            for alias in [] if (origin or "").startswith("abduce") else node.names:
+                text = (f"from {origin} " if origin else "") + f"import {ast.unparse(alias)}"
+                found[alias.asname or alias.name.split(".")[0]] = _Definition(
+                    text, frozenset(), True
+                )
+        elif name := _defined_name(node):
+            first = min(item.lineno for item in [node, *getattr(node, "decorator_list", [])])
+            text = "\n".join(lines[first - 1 : node.end_lineno])
+            found[name] = _Definition(text, _uses(node), False)
+    return found
+
+
+def _defined_name(node: ast.stmt) -> str | None:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return None
+
+
+def _uses(tree: ast.AST) -> frozenset[str]:
+    """The names that `tree` reads and does not bind itself."""
+    nodes = list(ast.walk(tree))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    return frozenset({node.id for node in names} - bound)
+
+
+def _plain_imports_first(line: str) -> tuple[bool, str]:
+    return line.startswith("from"), line
