@@ -1,0 +1,1 @@
+"""What exported rules are made of. These modules use only the standard library."""
