@@ -1,0 +1,257 @@
+"""The three ways to run a program: on a task's inputs, on a table's rows, and as a script."""
+
+import json
+import os
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+from abduce.errors import InputError, StoppedError
+from abduce.sandbox.connection import Job, Server
+from abduce.sandbox.libraries import NUMPY, modules_for
+from abduce.sandbox.limits import Limits, ProgramError
+from abduce.sandbox.pool import Pool
+from abduce.sandbox.replies import Batch, read_batch, tidy
+from abduce.sandbox.worker import MAX_BATCH
+from abduce.sandbox.worker.program import Program
+from abduce.tasks import Value
+
+OPT_IN = "ABDUCE_ALLOW_UNCONFINED"
+TIME_SHARES = (1, 1 / 4, 1 / 16)
+"""The share of the time limits that an input gets after 0, 1, and more timeouts in a row."""
+BATCH_SHARE = 1 / 5
+"""The share of one row's time after which a batch is given up, to be redone row by row."""
+MAP_OUTPUTS = 128
+"""One call of `map` may return this many times `Limits.output_bytes`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Value = None
+    """The JSON form of what the function returned."""
+    error: str | None = None
+    """Short, and the same on every run, since it enters cached prompts."""
+    transient: bool = False
+    """The failure may not repeat, so it should not be cached."""
+
+
+class Mapped(NamedTuple):
+    values: list[Value]
+    """One for each row; None where the row failed."""
+    errors: dict[int, str]
+
+
+class Sandbox:
+    """Thread-safe. Calls from several threads run on several cores.
+
+    `trusted` marks abduce's own programs, which run even where they cannot be confined. For any
+    other program, each method first calls `require_confinement`.
+    """
+
+    def __init__(self, limits: Limits = Limits(), *, allow_unconfined: bool = False) -> None:  # noqa: B008
+        self.limits = limits
+        self._allow_unconfined = allow_unconfined
+        self._fault: str | None = None
+        self._pool = Pool(limits)
+        weakref.finalize(self, self._pool.close)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def warm(self, *, as_array: bool = False) -> None:
+        """Starts a server without waiting for it. With `as_array`, it loads NumPy too."""
+        if hasattr(os, "fork"):
+            self._pool.warm(NUMPY if as_array else ())
+
+    def require_confinement(self) -> None:
+        """Raises `InputError` unless programs are confined here, or the user has opted out."""
+        if not hasattr(os, "fork"):
+            raise InputError("Model-written code needs Linux or macOS. On Windows, use WSL 2.")
+        if self._allow_unconfined:
+            return
+        if self._fault is None:
+            self._fault = self._pool.use(Server.fault)
+        if self._fault:
+            raise InputError(
+                f"Model-written code cannot be confined on this machine: {self._fault}. "
+                f"To run it anyway, with access to your files and network, set {OPT_IN}=1."
+            )
+
+    def run(
+        self,
+        program: str,
+        inputs: Sequence[Value],
+        *,
+        as_array: bool = False,
+        trusted: bool = False,
+    ) -> list[Outcome]:
+        """One outcome for each input. The source is executed afresh for each."""
+        if trusted and not hasattr(os, "fork"):
+            return [_outcome(_run_here(program, [value], as_array)) for value in inputs]
+        outcomes: list[Outcome] = []
+        timeouts = 0
+
+        def work(server: Server) -> None:
+            nonlocal timeouts
+            # A process with less time gets one input, so that the next has all of it again.
+            batch = inputs[len(outcomes) : len(outcomes) + 1 if timeouts else None]
+            share = TIME_SHARES[min(timeouts, len(TIME_SHARES) - 1)]
+            request = self._request("run", program, batch, as_array, share=share)
+            with server.job(request, modules_for(program, as_array)) as job:
+                for _ in batch:
+                    line = job.line(self.limits.wall_seconds * share)
+                    outcomes.append(_outcome(read_batch(line, 1)))
+                    timeouts = 0
+
+        try:
+            if not trusted:
+                self.require_confinement()
+            while len(outcomes) < len(inputs):
+                try:
+                    self._pool.use(work)
+                except ProgramError as error:
+                    outcomes.append(Outcome(error=str(error), transient=error.transient))
+                    timeouts += str(error).startswith("Timeout")
+        except StoppedError as error:
+            outcomes += [Outcome(error=str(error), transient=True)] * (len(inputs) - len(outcomes))
+        return outcomes
+
+    def script(self, code: str, variables: Mapping[str, Value], *, as_array: bool = False) -> str:
+        """What `code` prints, then the value of a last bare expression, then any error.
+
+        Each variable is a list of values, which `as_array` turns into a list of arrays.
+        """
+        self.require_confinement()
+        request = self._request("script", code, dict(variables), as_array)
+
+        def work(server: Server) -> str:
+            with server.job(request, ["ast", *modules_for(code, as_array)]) as job:
+                return _printed(job, self.limits)
+
+        return self._pool.use(work)
+
+    def map(self, program: str, rows: Sequence[Value], *, trusted: bool = False) -> Mapped:
+        """Calls the function on every row, with the source executed once, not once a row.
+
+        Rows are answered in batches. When one is lost, its rows are redone singly to find the
+        culprit. Raises `StoppedError` if the sandbox itself fails, which is no fault of a row.
+        """
+        if trusted and not hasattr(os, "fork"):
+            return Mapped(*_run_here(program, rows, as_array=False))
+        if not trusted:
+            self.require_confinement()
+        values: list[Value] = []
+        errors: dict[int, str] = {}
+        singly_until = 0
+        allowance = MAP_OUTPUTS * self.limits.output_bytes
+
+        def fail(error: str, count: int) -> None:
+            errors.update(dict.fromkeys(range(len(values), len(values) + count), error))
+            values.extend([None] * count)
+
+        def answer(job: Job, end: int, seconds: float) -> None:
+            nonlocal allowance
+            while len(values) < end:
+                line = job.line(2 * seconds)
+                if (allowance := allowance - len(line)) < 0:
+                    fail("Too large: earlier rows used up the output.", len(rows) - len(values))
+                    return
+                more, failed = read_batch(line, end - len(values))
+                errors.update({len(values) + index: error for index, error in failed.items()})
+                values.extend(more)
+
+        def work(server: Server) -> None:
+            nonlocal singly_until
+            singly = len(values) < singly_until
+            end = singly_until if singly else len(rows)
+            seconds = self.limits.row_seconds * (1 if singly else BATCH_SHARE)
+            batch = rows[len(values) : end]
+            request = self._request("map", program, batch, singly=singly, row_seconds=seconds)
+            with server.job(request, modules_for(program, as_array=False)) as job:
+                if error := _load_error(job, self.limits):
+                    fail(error, len(rows) - len(values))
+                    return
+                try:
+                    answer(job, end, seconds)
+                except ProgramError as lost:
+                    if singly:
+                        fail(str(lost), 1)
+                    else:
+                        singly_until = min(len(values) + MAX_BATCH, len(rows))
+
+        while len(values) < len(rows):
+            self._pool.use(work)
+        return Mapped(values, errors)
+
+    def close(self) -> None:
+        """Stops the servers and what they are running. A later call starts new ones."""
+        self._pool.close()
+
+    def _request(
+        self,
+        mode: str,
+        source: str,
+        inputs: Value,
+        as_array: bool = False,
+        *,
+        share: float = 1,
+        **options: float,
+    ) -> bytes:
+        request = {
+            "mode": mode,
+            "source": source,
+            "inputs": inputs,
+            "as_array": as_array,
+            "seconds": self.limits.cpu_seconds * share,
+            "output_bytes": self.limits.output_bytes,
+        }
+        return json.dumps(request | options, check_circular=False).encode()
+
+
+def shared() -> Sandbox:
+    """The process-wide sandbox. It is closed at exit, and a forked child gets its own servers."""
+    return _shared(os.environ.get(OPT_IN) == "1")
+
+
+@cache
+def _shared(allow_unconfined: bool) -> Sandbox:
+    return Sandbox(allow_unconfined=allow_unconfined)
+
+
+def _outcome(batch: Batch) -> Outcome:
+    values, errors = batch
+    return Outcome(values[0], errors.get(0))
+
+
+def _load_error(job: Job, limits: Limits) -> str | None:
+    try:
+        return _outcome(read_batch(job.line(limits.wall_seconds), 1)).error
+    except ProgramError as error:
+        return str(error)
+
+
+def _printed(job: Job, limits: Limits) -> str:
+    deadline = time.monotonic() + limits.wall_seconds
+    half = (limits.printed_bytes + 1) // 2
+    kept, cut, ending = bytearray(), False, ""
+    try:
+        while more := job.read(deadline):
+            kept += more
+            cut |= len(kept) > 2 * half
+            del kept[half:-half]
+    except ProgramError as error:
+        ending = str(error)
+    if cut:
+        kept[half:half] = b"\n[... output cut ...]\n"
+    return "\n".join(filter(None, [tidy(kept.decode(errors="replace")).rstrip("\n"), ending]))
+
+
+def _run_here(source: str, inputs: Sequence[Value], as_array: bool) -> Batch:
+    """For trusted programs on a system with no fork: in this process, with no limits."""
+    if not inputs:
+        return [], {}
+    line = Program(source, as_array).answer(json.loads(json.dumps(inputs)))
+    return read_batch(line, len(inputs))
