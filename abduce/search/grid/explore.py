@@ -1,0 +1,168 @@
+"""Best-first search from the inputs to the outputs, in which equal results are one state."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from abduce.search.grid import induce
+from abduce.search.grid.catalogue import Catalogue
+from abduce.search.grid.decision import Learner
+from abduce.search.grid.geometry import Grid
+from abduce.search.grid.term import GRID, Meter, Scene, Term, of_input
+
+MAX_CELLS = 12_000
+"""Past this many cells in the examples' inputs or outputs, only the plain steps are tried."""
+MARGIN = 6.0
+"""Programs up to this many bits dearer than the best are its rivals."""
+EASY = 10.0
+MAX_STEPS, LAYERS_LENT = 5, 12
+
+
+@dataclass(eq=False)
+class State:
+    """What some programs make of the training inputs."""
+
+    grids: list[Grid]
+    cost: float
+    errors: float | None = None
+    """How far it is from the outputs, if it has their sizes."""
+    ways: list[tuple["State", Term]] = field(default_factory=list)
+
+
+class Search:
+    def __init__(self, inputs: list[Grid], targets: list[Grid]) -> None:
+        self.meter, self.targets = Meter(), targets
+        self.catalogue = Catalogue(inputs, targets)
+        self.given = [Scene(grid, self.meter) for grid in inputs]
+        self.flat = np.concatenate([grid.ravel() for grid in targets])
+        self.small = max(len(self.flat), sum(grid.size for grid in inputs)) <= MAX_CELLS
+        self.largest = 4 * max(grid.size for grid in [*inputs, *targets])
+        self.goal = State(targets, np.inf, 0)
+        self.states = {self._key(targets): self.goal}
+        self.queues: tuple[list[tuple[float, int, State]], ...] = ([], [])
+        self.lent: list[tuple[float, int, Term]] = []
+        self.root = self._state(inputs, 0)
+        self.root.cost = 0
+
+    @staticmethod
+    def _key(grids: list[Grid]) -> int:
+        return hash(tuple((grid.shape, grid.astype(np.int8).tobytes()) for grid in grids))
+
+    def _scenes(self, state: State) -> list[Scene]:
+        if state is self.root:
+            return self.given
+        pairs = zip(state.grids, self.given, strict=True)
+        return [Scene(grid.astype(int), self.meter, given) for grid, given in pairs]
+
+    def _state(self, grids: list[Grid], cost: float) -> State:
+        self.meter.spent += 2 + sum(grid.size for grid in grids) / 1000
+        if (key := self._key(grids)) in self.states:
+            return self.states[key]
+        state = self.states[key] = State([grid.astype(np.int8) for grid in grids], cost)
+        if any(a.shape != b.shape for a, b in zip(grids, self.targets, strict=True)):
+            heapq.heappush(self.queues[0], (cost, len(self.states), state))
+            if all(b.size % a.size == 0 for a, b in zip(grids, self.targets, strict=True)):
+                self.meter.spent += 100
+                self._try(state, induce.mosaic(grids, self.targets), self._plain_scenes(grids))
+            return state
+        flat = np.concatenate([grid.ravel() for grid in grids])
+        pairs = np.bincount(flat * 11 + self.flat, minlength=121).reshape(11, 11)
+        # Mistakes that a recolouring would mend count for less.
+        state.errors = len(flat) - (pairs.trace() + pairs.max(1).sum()) / 2
+        heapq.heappush(self.queues[1], (cost + 8 * np.log2(state.errors), len(self.states), state))
+        self._try(state, induce.colour_map(pairs), self._plain_scenes(grids))
+        return state
+
+    def _plain_scenes(self, grids: list[Grid]) -> list[Scene]:
+        return [Scene(grid, self.meter) for grid in grids]
+
+    def _try(
+        self, state: State, steps: Iterable[Term], scenes: list[Scene], picky: bool = False
+    ) -> None:
+        """Follow each step. If `picky`, only those that bring the first example closer."""
+        target = self.targets[0]
+        errors = np.inf if state.errors is None else np.count_nonzero(scenes[0].grid != target)
+        for step in steps:
+            if (cost := state.cost + step.cost) > self.goal.cost + MARGIN:
+                continue
+            try:
+                first = scenes[0].value(step)
+                if picky and (
+                    first.shape != target.shape or np.count_nonzero(first != target) > errors
+                ):
+                    continue
+                grids = [scene.value(step) for scene in scenes]
+            except ValueError:
+                continue
+            if all(0 < grid.size <= self.largest for grid in grids):
+                reached = self._state(grids, cost)
+                if reached is not state:
+                    reached.cost = min(reached.cost, cost)
+                    reached.ways.append((state, step))
+
+    def _layers(self, state: State) -> list[Term]:
+        """The steps from the input that best supply the colours which `state` lacks."""
+        flat = np.concatenate([grid.ravel() for grid in state.grids])
+        wrong, scored = flat != self.flat, []
+        for other in self.states.values():
+            steps = [step for parent, step in other.ways if parent is self.root]
+            if steps and other.errors and other is not state:
+                theirs = np.concatenate([grid.ravel() for grid in other.grids])
+                mended = np.count_nonzero((theirs == self.flat) & wrong)
+                spoilt = np.count_nonzero((theirs != flat) & ~wrong)
+                step = min(steps, key=lambda step: step.cost)
+                scored.append((mended**2 / (mended + spoilt / 2 + 1) / step.cost, step))
+        self.meter.spent += len(self.states) / 10 + 2 * len(scored)
+        best = [step for _, step in sorted(scored, key=lambda pair: -pair[0])[:LAYERS_LENT]]
+        return best if state is self.root else [of_input(step) for step in best]
+
+    def _expand(self, state: State) -> None:
+        scenes, terms, deep = self._scenes(state), self.catalogue, state is not self.root
+        self._try(state, terms.plain, scenes, picky=deep and state.cost > 6)
+        if not self.small:
+            return
+        if state.errors is None:
+            self._try(state, terms.reshaping, scenes, picky=deep)
+            self._try(state, [] if deep else terms.tidying, scenes)
+            return
+        self._try(state, terms.editing, scenes, picky=True)
+        self._try(state, induce.stamps(scenes, self.targets, [GRID, *terms.layers]), scenes)
+        if state.cost + 7 < self.goal.cost + MARGIN:
+            colourings = terms.colourings + self._layers(state)
+            self._try(state, Learner(scenes, self.targets, colourings, terms.numbers).steps(), scenes)
+
+    def glance(self) -> bool:
+        """Try the plain steps alone, and tell whether a very short program fits."""
+        self._try(self.root, self.catalogue.plain, self.given)
+        return self.goal.cost <= EASY
+
+    def run(self, budget: float) -> None:
+        """Expand the most promising states, with and without the outputs' sizes in turn."""
+        done, spent = {self.goal, self.root}, [0.0, 0.0]
+        self._expand(self.root)
+        sides = [1] if self.root.errors is not None else [0, 1]
+        while self.meter.spent < (budget if self.goal.cost > 25 else budget / 4):
+            if not (open_sides := [side for side in sides if self.queues[side]]):
+                return
+            side, before = min(open_sides, key=spent.__getitem__), self.meter.spent
+            *_, state = heapq.heappop(self.queues[side])
+            if state not in done and state.cost + 4 < self.goal.cost:
+                done.add(state)
+                self._expand(state)
+            spent[side] += self.meter.spent - before
+
+    def programs(self) -> Iterator[tuple[float, tuple[Term, ...]]]:
+        """The programs that reach the outputs, with their costs, cheapest first."""
+        heap: list[tuple[float, int, float, State, tuple[Term, ...]]] = []
+        heap.append((self.goal.cost, 0, 0.0, self.goal, ()))
+        pushed = 0
+        while heap and pushed < 20_000:
+            *_, cost, state, steps = heapq.heappop(heap)
+            if state is self.root:
+                yield cost, steps
+            elif len(steps) < MAX_STEPS:
+                for parent, step in state.ways:
+                    pushed, tail = pushed + 1, cost + step.cost
+                    heapq.heappush(heap, (parent.cost + tail, pushed, tail, parent, (step, *steps)))
