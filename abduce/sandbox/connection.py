@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from abduce.errors import StoppedError
+from abduce.errors import InputError, StoppedError
 from abduce.sandbox.libraries import package_files, private_folders
-from abduce.sandbox.limits import Limits, ProgramError, explain_exit
-from abduce.sandbox.worker import STOP, STOP_AND_REPORT
+from abduce.sandbox.limits import LATE, Limits, ProgramError, explain_exit
+from abduce.sandbox.worker import OUT_OF_MEMORY, STOP, STOP_AND_REPORT
 
 PATIENCE = 60.0
 """Seconds allowed for steps that run none of the program's code."""
@@ -42,17 +42,20 @@ class Server:
 
     def __init__(self, limits: Limits, modules: Sequence[str] = ()) -> None:
         self.limits = limits
+        self.has_scipy = "scipy" in modules
         self._fault: str | None = None
+        inherited = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
         settings = {
             "packages": package_files(),
             "private": private_folders(),
             "memory_bytes": limits.memory_mb * 2**20,
             "modules": modules,
+            "forget": list(inherited),
         }
-        inherited = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
         self.control, theirs = socket.socketpair()
         self.control.settimeout(PATIENCE)
         with theirs:
+            theirs.setblocking(True)  # Whatever the caller's default timeout is.
             self.process = subprocess.Popen(
                 [sys.executable, "-SP", "-Xutf8", "-c", _BOOT, str(Path(__file__).parent)],
                 stdin=theirs.fileno(),
@@ -75,20 +78,27 @@ class Server:
     def job(self, request: bytes, modules: Sequence[str]) -> Iterator["Job"]:
         """Starts a process on `request`, which bypasses the server so no later fork inherits it."""
         self.fault()
-        ours, theirs = socket.socketpair()
-        with ours:
-            job = Job(self, ours)
-            try:
-                with theirs:
-                    socket.send_fds(self.control, [json.dumps(modules).encode()], [theirs.fileno()])
-                ours.settimeout(PATIENCE)
-                ours.sendall(request)
-                ours.shutdown(socket.SHUT_WR)
-                started = ours.recv(1)
-            except OSError:
-                started = b""
+        channels: list[int] = []
+        with suppress(OSError):
+            self.control.sendall(json.dumps(modules).encode())
+            _, channels, _, _ = socket.recv_fds(self.control, 1, 1)
+        if not channels:
+            raise ServerLostError
+        with socket.socket(fileno=channels[0]) as channel:
+            channel.set_inheritable(False)
+            channel.settimeout(PATIENCE)
+            started = b""
+            with suppress(OSError):
+                channel.sendall(request)
+                channel.shutdown(socket.SHUT_WR)
+                started = channel.recv(1)
             if not started:
+                if self.exit_status() == OUT_OF_MEMORY:
+                    raise InputError(
+                        f"The inputs do not fit in the sandbox's {self.limits.memory_mb} MB."
+                    )
                 raise ServerLostError
+            job = Job(self, channel)
             try:
                 yield job
             finally:
@@ -150,9 +160,7 @@ class Job:
             if data := self._channel.recv(2**16):
                 return data
         except (TimeoutError, BlockingIOError):
-            raise ProgramError(
-                "Timeout: the program did not finish in time.", transient=True
-            ) from None
+            raise ProgramError(LATE, transient=True) from None
         self.status = self._server.exit_status()
         if self.status:
             raise explain_exit(self.status, self._server.limits)

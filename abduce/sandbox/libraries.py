@@ -3,6 +3,7 @@
 import re
 import site
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def modules_for(program: str, as_array: bool) -> list[str]:
     if as_array or re.search(r"\b(?:np|numpy|scipy)\b", program):
         modules += NUMPY + [f"numpy.{name}" for name in ("fft", "random") if name in program]
     if "scipy" in program:
-        imports = " ".join(re.findall(r"scipy\b.*", program))
+        imports = " ".join(re.findall(r"scipy\b(?: import \([^()]*\)|.*)", program))
         modules += ["scipy"] + [f"scipy.{name}" for name in _SCIPY.split() if name in imports]
     return modules
 
@@ -38,5 +39,8 @@ def package_files() -> dict[str, str]:
 
 def private_folders() -> list[str]:
     """Folders that stay unreadable even where they lie inside a library's folder."""
-    folders = [".", *sys.path, *site.getsitepackages([sys.prefix, sys.base_prefix])]
-    return [str(Path(folder).resolve()) for folder in folders if Path(folder).is_dir()]
+    folders = []
+    for folder in [".", *sys.path, *site.getsitepackages([sys.prefix, sys.base_prefix])]:
+        with suppress(OSError):
+            folders.append(str(Path(folder).resolve(strict=True)))
+    return folders

@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from abduce.errors import InputError
 from abduce.sandbox.worker import OUT_OF_MEMORY
 
+LATE = "Timeout: the program did not finish in time."
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -38,7 +40,7 @@ class ProgramError(Exception):
 
 def explain_exit(status: int, limits: Limits) -> ProgramError:
     """`status` is an exit status, or a signal's number negated."""
-    if status in (-signal.SIGPROF, -signal.SIGXCPU):
+    if status == -signal.SIGPROF:
         return ProgramError("Timeout: the program ran out of CPU time. It may loop forever.")
     if status == OUT_OF_MEMORY:
         return ProgramError(f"MemoryError: the program needs more than {limits.memory_mb} MB.")

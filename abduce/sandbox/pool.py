@@ -1,4 +1,4 @@
-"""Lends servers to threads: at most one per core, started on demand, replaced when lost."""
+"""Lends servers to threads: one at a time per core, started on demand, replaced when lost."""
 
 import os
 import threading
@@ -26,7 +26,7 @@ class Pool:
             if not self._servers:
                 self._idle.append(self._start(modules))
 
-    def use(self, work: Callable[[Server], T]) -> T:
+    def use(self, work: Callable[[Server], T], modules: Sequence[str]) -> T:
         """Calls `work` with a server, and again with a new one if that is lost."""
         closings = self._closings
         with self._slots:
@@ -34,7 +34,7 @@ class Pool:
                 with self._lock:
                     if closings != self._closings:
                         raise StoppedError("The sandbox was closed.")
-                    server = self._idle.pop() if self._idle and not attempt else self._start()
+                    server = self._start(modules) if attempt else self._take(modules)
                 try:
                     result = work(server)
                 except ProgramError:
@@ -59,7 +59,15 @@ class Pool:
             self._servers.clear()
             self._idle.clear()
 
-    def _start(self, modules: Sequence[str] = ()) -> Server:
+    def _take(self, modules: Sequence[str]) -> Server:
+        # SciPy doubles the cost of a fork, so the few programs that use it get their own servers.
+        for server in reversed(self._idle):
+            if server.has_scipy == ("scipy" in modules):
+                self._idle.remove(server)
+                return server
+        return self._start(modules)
+
+    def _start(self, modules: Sequence[str]) -> Server:
         try:
             server = Server(self._limits, modules)
         except OSError as error:

@@ -3,9 +3,11 @@
 import json
 import math
 import re
+import time
 from itertools import chain
 
-from abduce.sandbox.limits import ProgramError
+from abduce.sandbox.connection import Job
+from abduce.sandbox.limits import LATE, Limits, ProgramError
 from abduce.sandbox.worker import MAX_ERROR
 from abduce.tasks import Value
 from abduce.tasks.value import MAX_DEPTH
@@ -24,7 +26,7 @@ def read_batch(line: bytes, at_most: int) -> Batch:
         values, errors = json.loads(text, parse_float=_finite, parse_constant=_finite)
         if re.search(r"\\u[dD]", text):
             json.dumps([values, errors], ensure_ascii=False).encode()  # Refuses lone surrogates.
-        errors = {int(index): tidy(error[:MAX_ERROR]) for index, error in errors.items()}
+        errors = {int(index): _tidy(error[:MAX_ERROR]) for index, error in errors.items()}
         if (
             isinstance(values, list)
             and 0 < len(values) <= at_most
@@ -39,7 +41,26 @@ def read_batch(line: bytes, at_most: int) -> Batch:
     )
 
 
-def tidy(text: str) -> str:
+def read_printed(job: Job, limits: Limits) -> str:
+    """The start and end of a script's output, then the limit that it reached, if any."""
+    deadline = time.monotonic() + limits.wall_seconds
+    half = (limits.printed_bytes + 1) // 2
+    kept, cut, ending = bytearray(), False, ""
+    try:
+        while more := job.read(deadline):
+            kept += more
+            cut |= len(kept) > 2 * half
+            del kept[half:-half]
+            if time.monotonic() > deadline:
+                raise ProgramError(LATE)
+    except ProgramError as error:
+        ending = str(error)
+    if cut:
+        kept[half:half] = b"\n[... output cut ...]\n"
+    return "\n".join(filter(None, [_tidy(kept.decode(errors="replace")).rstrip("\n"), ending]))
+
+
+def _tidy(text: str) -> str:
     """Drops terminal controls, and what would differ between runs or machines."""
     return _MODULE_PATH.sub("", _ADDRESS.sub("", _UNPRINTABLE.sub("", text)))
 

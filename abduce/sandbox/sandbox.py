@@ -2,22 +2,23 @@
 
 import json
 import os
-import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from abduce.errors import InputError, StoppedError
 from abduce.sandbox.connection import Job, Server
 from abduce.sandbox.libraries import NUMPY, modules_for
 from abduce.sandbox.limits import Limits, ProgramError
 from abduce.sandbox.pool import Pool
-from abduce.sandbox.replies import Batch, read_batch, tidy
+from abduce.sandbox.replies import Batch, read_batch, read_printed
 from abduce.sandbox.worker import MAX_BATCH
 from abduce.sandbox.worker.program import Program
 from abduce.tasks import Value
+
+T = TypeVar("T")
 
 OPT_IN = "ABDUCE_ALLOW_UNCONFINED"
 TIME_SHARES = (1, 1 / 4, 1 / 16)
@@ -48,13 +49,12 @@ class Sandbox:
     """Thread-safe. Calls from several threads run on several cores.
 
     `trusted` marks abduce's own programs, which run even where they cannot be confined. For any
-    other program, each method first calls `require_confinement`.
+    other program, each method raises as `require_confinement` does.
     """
 
     def __init__(self, limits: Limits = Limits(), *, allow_unconfined: bool = False) -> None:  # noqa: B008
         self.limits = limits
         self._allow_unconfined = allow_unconfined
-        self._fault: str | None = None
         self._pool = Pool(limits)
         weakref.finalize(self, self._pool.close)
 
@@ -67,18 +67,8 @@ class Sandbox:
             self._pool.warm(NUMPY if as_array else ())
 
     def require_confinement(self) -> None:
-        """Raises `InputError` unless programs are confined here, or the user has opted out."""
-        if not hasattr(os, "fork"):
-            raise InputError("Model-written code needs Linux or macOS. On Windows, use WSL 2.")
-        if self._allow_unconfined:
-            return
-        if self._fault is None:
-            self._fault = self._pool.use(Server.fault)
-        if self._fault:
-            raise InputError(
-                f"Model-written code cannot be confined on this machine: {self._fault}. "
-                f"To run it anyway, with access to your files and network, set {OPT_IN}=1."
-            )
+        """Raises `InputError` unless programs are confined here, or the user has opted in."""
+        self._use(lambda _: None, (), trusted=False)
 
     def run(
         self,
@@ -93,25 +83,24 @@ class Sandbox:
             return [_outcome(_run_here(program, [value], as_array)) for value in inputs]
         outcomes: list[Outcome] = []
         timeouts = 0
+        modules = modules_for(program, as_array)
 
         def work(server: Server) -> None:
             nonlocal timeouts
             # A process with less time gets one input, so that the next has all of it again.
-            batch = inputs[len(outcomes) : len(outcomes) + 1 if timeouts else None]
+            batch = list(inputs[len(outcomes) : len(outcomes) + 1 if timeouts else None])
             share = TIME_SHARES[min(timeouts, len(TIME_SHARES) - 1)]
             request = self._request("run", program, batch, as_array, share=share)
-            with server.job(request, modules_for(program, as_array)) as job:
+            with server.job(request, modules) as job:
                 for _ in batch:
                     line = job.line(self.limits.wall_seconds * share)
                     outcomes.append(_outcome(read_batch(line, 1)))
                     timeouts = 0
 
         try:
-            if not trusted:
-                self.require_confinement()
             while len(outcomes) < len(inputs):
                 try:
-                    self._pool.use(work)
+                    self._use(work, modules, trusted)
                 except ProgramError as error:
                     outcomes.append(Outcome(error=str(error), transient=error.transient))
                     timeouts += str(error).startswith("Timeout")
@@ -124,14 +113,14 @@ class Sandbox:
 
         Each variable is a list of values, which `as_array` turns into a list of arrays.
         """
-        self.require_confinement()
         request = self._request("script", code, dict(variables), as_array)
+        modules = ["ast", *modules_for(code, as_array)]
 
         def work(server: Server) -> str:
-            with server.job(request, ["ast", *modules_for(code, as_array)]) as job:
-                return _printed(job, self.limits)
+            with server.job(request, modules) as job:
+                return read_printed(job, self.limits)
 
-        return self._pool.use(work)
+        return self._use(work, modules, trusted=False)
 
     def map(self, program: str, rows: Sequence[Value], *, trusted: bool = False) -> Mapped:
         """Calls the function on every row, with the source executed once, not once a row.
@@ -141,10 +130,9 @@ class Sandbox:
         """
         if trusted and not hasattr(os, "fork"):
             return Mapped(*_run_here(program, rows, as_array=False))
-        if not trusted:
-            self.require_confinement()
         values: list[Value] = []
         errors: dict[int, str] = {}
+        modules = modules_for(program, as_array=False)
         singly_until = 0
         allowance = MAP_OUTPUTS * self.limits.output_bytes
 
@@ -168,9 +156,9 @@ class Sandbox:
             singly = len(values) < singly_until
             end = singly_until if singly else len(rows)
             seconds = self.limits.row_seconds * (1 if singly else BATCH_SHARE)
-            batch = rows[len(values) : end]
+            batch = list(rows[len(values) : end])
             request = self._request("map", program, batch, singly=singly, row_seconds=seconds)
-            with server.job(request, modules_for(program, as_array=False)) as job:
+            with server.job(request, modules) as job:
                 if error := _load_error(job, self.limits):
                     fail(error, len(rows) - len(values))
                     return
@@ -183,12 +171,27 @@ class Sandbox:
                         singly_until = min(len(values) + MAX_BATCH, len(rows))
 
         while len(values) < len(rows):
-            self._pool.use(work)
+            self._use(work, modules, trusted)
         return Mapped(values, errors)
 
     def close(self) -> None:
         """Stops the servers and what they are running. A later call starts new ones."""
         self._pool.close()
+
+    def _use(self, work: Callable[[Server], T], modules: Sequence[str], trusted: bool) -> T:
+        if not hasattr(os, "fork"):
+            raise InputError("Model-written code needs Linux or macOS. On Windows, use WSL 2.")
+
+        def checked(server: Server) -> T:
+            # Each server has its own probe: one that starts later may be less lucky.
+            if (fault := server.fault()) and not (trusted or self._allow_unconfined):
+                raise InputError(
+                    f"Model-written code cannot be confined on this machine: {fault}. "
+                    f"To run it anyway, with access to your files and network, set {OPT_IN}=1."
+                )
+            return work(server)
+
+        return self._pool.use(checked, modules)
 
     def _request(
         self,
@@ -231,22 +234,6 @@ def _load_error(job: Job, limits: Limits) -> str | None:
         return _outcome(read_batch(job.line(limits.wall_seconds), 1)).error
     except ProgramError as error:
         return str(error)
-
-
-def _printed(job: Job, limits: Limits) -> str:
-    deadline = time.monotonic() + limits.wall_seconds
-    half = (limits.printed_bytes + 1) // 2
-    kept, cut, ending = bytearray(), False, ""
-    try:
-        while more := job.read(deadline):
-            kept += more
-            cut |= len(kept) > 2 * half
-            del kept[half:-half]
-    except ProgramError as error:
-        ending = str(error)
-    if cut:
-        kept[half:half] = b"\n[... output cut ...]\n"
-    return "\n".join(filter(None, [tidy(kept.decode(errors="replace")).rstrip("\n"), ending]))
 
 
 def _run_here(source: str, inputs: Sequence[Value], as_array: bool) -> Batch:

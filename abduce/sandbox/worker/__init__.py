@@ -4,6 +4,11 @@ The server imports this folder as a top-level package: use relative imports and 
 library only. Whatever it imports delays the first answer.
 """
 
+from collections.abc import Callable
+
+Layer = Callable[[], object]
+"""Puts the calling process under one restriction, or raises `OSError`."""
+
 STOP = b"s"
 STOP_AND_REPORT = b"r"
 OUT_OF_MEMORY = 112

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-Layer = Callable[[], None]
+from . import Layer
 
 
 class Confinement:

@@ -1,14 +1,11 @@
 """What a confined process does with its request."""
 
 import json
-import math
 import os
-import resource
 import signal
 import sys
 import time
-from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
 from . import MAX_BATCH
 from .program import FILENAME, Program
@@ -17,23 +14,11 @@ BATCH_SECONDS = 0.005
 """Batches of rows grow until they take about this long."""
 
 
-def serve(channel: int, confine: Callable[[], None]) -> None:
-    with os.fdopen(channel, "rb", closefd=False) as reader:
-        request = json.loads(reader.read())
+def serve(channel: int) -> None:
+    request = json.loads(b"".join(iter(lambda: os.read(channel, 2**16), b"")).decode())
+    _send(channel, b".")
     program = Program(request["source"], request["as_array"])
-    # The program can disarm the timers below, but cannot raise this limit.
-    most = math.ceil(time.process_time() + request["seconds"] * (len(request["inputs"]) + 1))
-    lower_limit(resource.RLIMIT_CPU, most)
-    confine()
-    writer = os.fdopen(channel, "wb", closefd=False)
-    _send(writer, b".")
-    {"run": _run, "map": _map, "script": _script}[request["mode"]](program, request, writer)
-
-
-def lower_limit(which: int, value: int) -> None:
-    current, _ = resource.getrlimit(which)
-    if current == resource.RLIM_INFINITY or value < current:
-        resource.setrlimit(which, (value, value))
+    {"run": _run, "map": _map, "script": _script}[request["mode"]](program, request, channel)
 
 
 def _allow(seconds: float) -> None:
@@ -41,26 +26,26 @@ def _allow(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def _send(writer: BinaryIO, data: bytes) -> None:
-    writer.write(data)
-    writer.flush()
+def _send(channel: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(channel, data) :]
 
 
-def _run(program: Program, request: dict[str, Any], writer: BinaryIO) -> None:
+def _run(program: Program, request: dict[str, Any], channel: int) -> None:
     for value in request["inputs"]:
         _allow(request["seconds"])
         program.function = None
-        _send(writer, program.answer([value]))
+        _send(channel, program.answer([value]))
 
 
-def _map(program: Program, request: dict[str, Any], writer: BinaryIO) -> None:
+def _map(program: Program, request: dict[str, Any], channel: int) -> None:
     _allow(request["seconds"])
     errors = {}
     try:
         program.load()
     except BaseException as error:
         errors[0] = program.describe(error)
-    _send(writer, json.dumps([[None], errors]).encode() + b"\n")
+    _send(channel, json.dumps([[None], errors]).encode() + b"\n")
     rows, start, size = request["inputs"], 0, 1
     largest = 1 if request["singly"] else MAX_BATCH
     while not errors and start < len(rows):
@@ -68,19 +53,19 @@ def _map(program: Program, request: dict[str, Any], writer: BinaryIO) -> None:
         began = time.perf_counter()
         line = program.answer(rows[start : start + size])
         quick = time.perf_counter() - began < BATCH_SECONDS
-        _send(writer, line)
+        _send(channel, line)
         start += size
         grow = quick and 4 * len(line) < request["output_bytes"]
         size = min(2 * size, largest) if grow else max(size // 2, 1)
 
 
-def _script(program: Program, request: dict[str, Any], writer: BinaryIO) -> None:
+def _script(program: Program, request: dict[str, Any], channel: int) -> None:
     import ast
 
     _allow(request["seconds"])
     # Sent line by line, so that what was printed before a timeout is not lost.
     sys.stdout = sys.stderr = out = os.fdopen(
-        writer.fileno(), "w", buffering=1, errors="backslashreplace", closefd=False
+        channel, "w", buffering=1, errors="backslashreplace", closefd=False
     )
     try:
         namespace = program.new_globals("__main__")

@@ -12,7 +12,7 @@ import struct
 from collections.abc import Callable
 from pathlib import Path
 
-from .jobs import lower_limit
+from . import Layer
 
 # Numbers for x86-64 (asm/unistd_64.h) and arm64 (asm-generic/unistd.h).
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
@@ -67,21 +67,18 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _syscall, _prctl = _libc.syscall, _libc.prctl
 
 
-def layers(readable: list[str], memory_bytes: int) -> dict[str, Callable[[], None]]:
+def layers(readable: list[str], memory_bytes: int) -> dict[str, Layer]:
     def limit_memory() -> None:
         statm = os.open("/proc/self/statm", os.O_RDONLY)
-        in_use = int(os.read(statm, 64).split()[0]) * resource.getpagesize()
+        most = int(os.read(statm, 64).split()[0]) * resource.getpagesize() + memory_bytes
         os.close(statm)
-        lower_limit(resource.RLIMIT_AS, in_use + memory_bytes)
-
-    def restrict_process() -> None:
-        _call(_prctl, _SET_PDEATHSIG, signal.SIGKILL)
-        _call(_prctl, _SET_DUMPABLE, 0)
-        _call(_prctl, _SET_NO_NEW_PRIVS, 1)
+        current, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if current == resource.RLIM_INFINITY or most < current:
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
     return {
         "the memory limit": limit_memory,
-        "prctl": restrict_process,
+        "prctl": _prepared(_process_flags),
         "Landlock": _prepared(lambda: _landlock(readable)),
         "seccomp": _prepared(_seccomp),
     }
@@ -102,7 +99,7 @@ def seccomp_filter(machine: str) -> list[tuple[int, int, int, int]]:
     return [*code, deny, allow]
 
 
-def _prepared(prepare: Callable[[], Callable[[], None]]) -> Callable[[], None]:
+def _prepared(prepare: Callable[[], Layer]) -> Layer:
     """The layer, or one that repeats to the probe why it could not be prepared."""
     try:
         return prepare()
@@ -115,7 +112,13 @@ def _prepared(prepare: Callable[[], Callable[[], None]]) -> Callable[[], None]:
     return fail
 
 
-def _landlock(readable: list[str]) -> Callable[[], None]:
+def _process_flags() -> Layer:
+    _call(_prctl, _SET_DUMPABLE, 0)  # Forks inherit these two.
+    _call(_prctl, _SET_NO_NEW_PRIVS, 1)
+    return _bound(_prctl, _SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _landlock(readable: list[str]) -> Layer:
     # The rights of later versions cover calls that seccomp denies.
     ruleset = _call(_syscall, LANDLOCK_CREATE_RULESET, struct.pack("Q", _FIRST_VERSION_RIGHTS), 8)
     for path in readable:
@@ -127,30 +130,39 @@ def _landlock(readable: list[str]) -> Callable[[], None]:
         _call(_syscall, LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, target))
         os.close(target)
 
+    restrict = _bound(_syscall, LANDLOCK_RESTRICT_SELF, ruleset)
+
     def enter() -> None:
-        _call(_syscall, LANDLOCK_RESTRICT_SELF, ruleset)
+        restrict()
         os.close(ruleset)
 
     return enter
 
 
-def _seccomp() -> Callable[[], None]:
+def _seccomp() -> Layer:
     machine = os.uname().machine
     if machine not in ARCHITECTURES or struct.calcsize("P") != 8:
         raise OSError(errno.ENOSYS, "it needs 64-bit Python on x86-64 or arm64")
     code = seccomp_filter(machine)
-    packed = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in code))
-
-    def enter() -> None:
-        _call(_prctl, _SET_SECCOMP, 2, struct.pack("HP", len(code), ctypes.addressof(packed)))
-
-    return enter
+    packed = b"".join(struct.pack("HBBI", *step) for step in code)
+    return _bound(_prctl, _SET_SECCOMP, 2, ctypes.byref(_Filter(len(code), packed)))
 
 
-def _call(function: Callable[..., int], *arguments: int | bytes) -> int:
+class _Filter(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def _bound(function: Callable[..., int], *arguments: object) -> Callable[[], int]:
     """Pads with zeros and passes whole words, as the kernel checks unused arguments."""
-    padded = (*arguments, 0, 0, 0, 0)[:5]
-    result = function(*(ctypes.c_long(x) if isinstance(x, int) else x for x in padded))
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+    words = [ctypes.c_long(x) if isinstance(x, int) else x for x in (*arguments, 0, 0, 0, 0)[:5]]
+
+    def call() -> int:
+        if (result := function(*words)) < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return result
+
+    return call
+
+
+def _call(function: Callable[..., int], *arguments: object) -> int:
+    return _bound(function, *arguments)()

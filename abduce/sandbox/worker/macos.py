@@ -6,10 +6,9 @@ import json
 import os
 import resource
 import signal
-from collections.abc import Callable
 from pathlib import Path
 
-from . import OUT_OF_MEMORY
+from . import OUT_OF_MEMORY, Layer
 
 POLL_SECONDS = 0.02
 
@@ -27,7 +26,7 @@ def profile(readable: list[str]) -> str:
     )
 
 
-def layers(readable: list[str], memory_bytes: int) -> dict[str, Callable[[], None]]:
+def layers(readable: list[str], memory_bytes: int) -> dict[str, Layer]:
     system = ctypes.CDLL(None)
     rules = profile(readable).encode()
 

@@ -1,7 +1,8 @@
 """The fork server. It never sees a program or an input: each fork reads its own.
 
 On the control socket, the caller sends its settings and gets the probe's finding. Then, for each
-job, it sends the modules to load with the job's socket attached, and later STOP or STOP_AND_REPORT.
+job, it sends the modules to load, gets the socket of a confined fork, and ends with STOP or
+STOP_AND_REPORT.
 """
 
 import gc
@@ -17,7 +18,6 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
-from typing import NoReturn
 
 from . import OUT_OF_MEMORY, STOP_AND_REPORT, jobs
 from .confinement import Confinement
@@ -45,42 +45,65 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     for number in (signal.SIGPROF, signal.SIGCHLD):
         signal.signal(number, signal.SIG_DFL)
-    jobs.lower_limit(resource.RLIMIT_CORE, 0)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for name in settings["forget"]:
+        del os.environ[name]
     confinement = Confinement(settings["packages"], settings["private"], settings["memory_bytes"])
-    control.sendall(confinement.probe().encode() + b"\n")
-    _load(settings["modules"])
-    while True:
-        modules, channels, _, _ = socket.recv_fds(control, 4096, 1)
-        if not channels:
-            return
-        _load(json.loads(modules))
-        if not (child := os.fork()):
-            control.close()
-            _work(confinement, channels[0])
-        os.close(channels[0])
-        try:
-            order = control.recv(1)  # Also returns when the caller dies.
-        finally:
-            os.kill(child, signal.SIGKILL)
-            _, status = os.waitpid(child, 0)
+    try:
+        control.sendall(confinement.probe().encode() + b"\n")
+        _load(settings["modules"])
+        _serve(control, confinement)
+    finally:
+        os.killpg(0, signal.SIGKILL)  # The caller has gone: take the forks along.
+
+
+def _serve(control: socket.socket, confinement: Confinement) -> None:
+    """Forking, confining and reaping all happen while the caller or another fork is busy."""
+    spare, channel = _fork(control, confinement)
+    stopped = []
+    while modules := control.recv(4096):
+        if _load(json.loads(modules)):
+            channel.close()
+            os.kill(spare, signal.SIGKILL)
+            stopped.append(spare)
+            spare, channel = _fork(control, confinement)
+        with channel:
+            socket.send_fds(control, [b"."], [channel.fileno()])
+        working, (spare, channel) = spare, _fork(control, confinement)
+        while stopped:
+            os.waitpid(stopped.pop(), 0)
+        order = control.recv(1)
+        os.kill(working, signal.SIGKILL)
         if order == STOP_AND_REPORT:
-            control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
+            control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(working, 0)[1]))
+        else:
+            stopped.append(working)
 
 
-def _load(modules: Sequence[str]) -> None:
+def _load(modules: Sequence[str]) -> bool:
+    """Whether anything new was loaded."""
+    before = len(sys.modules)
     for name in modules:
         if name not in sys.modules:
             with suppress(ImportError):  # The program meets the error itself.
                 import_module(name)
-    gc.freeze()  # A collection in a fork would otherwise copy every page that it visits.
+    return len(sys.modules) > before
 
 
-def _work(confinement: Confinement, channel: int) -> NoReturn:
+def _fork(control: socket.socket, confinement: Confinement) -> tuple[int, socket.socket]:
+    gc.freeze()  # A collection in the fork would otherwise copy every page that it visits.
+    callers, forks = socket.socketpair()
+    channel = forks.detach()
+    if child := os.fork():
+        os.close(channel)
+        return child, callers
     status = 1
     try:
+        os.close(control.fileno())
+        os.close(callers.fileno())
         sys.dont_write_bytecode = True
-        os.environ.clear()
-        jobs.serve(channel, confinement.enter)
+        confinement.enter()
+        jobs.serve(channel)
         status = 0
     except MemoryError:
         status = OUT_OF_MEMORY
