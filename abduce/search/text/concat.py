@@ -5,6 +5,7 @@ characters, so the pieces that can come next at a place are looked up, not enume
 """
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from itertools import product
 from os.path import commonprefix
 from typing import NamedTuple
 
-from abduce.search.text import cuts
+from abduce.search.text import cuts, quantities, readings
 from abduce.search.text.term import Op, Term, Values
 
 Place = tuple[int, ...]
@@ -54,14 +55,39 @@ class Concatenation:
         self.shapes = cuts.shapes_of(outputs)
         self.parts: dict[Values, list[Term]] = {}
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
+        self.deepened: set[Values] = set()
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         for column in columns:
             self._add(column)
+        self.numbers, self.times = list(readings.numbers(columns)), list(readings.times(columns))
+        dates = list(readings.dates(columns, real))
+        self.numbers += readings.date_numbers(dates)
+        dates += [date for number in self.numbers for date in readings.counted_dates(number)]
+        dates += [moved for date in dates for moved in readings.moved_dates(date, outputs)]
+        for date in dates:
+            for part in readings.date_parts(date, outputs):
+                self._add(part)
+        for time in self.times:
+            for part in readings.time_parts(time):
+                self._add(part)
+        self.pairs = quantities.combined(self.numbers)
+        self.numbers += self.times
 
-    def deepen(self) -> None:
+    def deepen(self, allowance: int) -> None:
         """Applies one more operation to every part found so far, cheapest first."""
         known = [(values, _cheapest(terms, 3)) for values, terms in self.parts.items()]
+        known = [
+            (values, plain)
+            for values, terms in known
+            if (plain := [t for t in terms if not t.named])
+        ]
+        floor = max(self.effort.left - allowance, 0)
         for values, terms in sorted(known, key=lambda item: item[1][0].cost):
+            if self.effort.left < floor:
+                break
+            if values in self.deepened:
+                continue
+            self.deepened.add(values)
             ops = [*cuts.starts(values, self.shapes), *cuts.rewrites(values, self.outputs)]
             for op, result in self.effort.results(ops, values):
                 for term in terms:
@@ -85,11 +111,12 @@ class Concatenation:
         return [self._join(path) for path in self._prune(paths[goal])]
 
     def _add(self, term: Term) -> None:
-        if term.values not in self.parts and any(term.values):
+        if not any(term.values):
+            return
+        if term.values not in self.parts:
             self.parts[term.values] = []
             self.by_initials[_initials(term.values) if all(term.values) else ()].append(term.values)
-        if any(term.values):
-            self.parts[term.values].append(term)
+        self.parts[term.values].append(term)
         if (stripped := tuple(map(str.strip, term.values))) != term.values:
             self._add(cuts.STRIP.giving(stripped, term))
 
@@ -116,12 +143,19 @@ class Concatenation:
     def _pieces(self, rest: Values) -> Iterator[Term]:
         """The terms with which every one of `rest` begins."""
         yield from self._constants(rest)
+        amounts = [
+            *quantities.number_pieces(self.numbers, self.pairs, rest),
+            *quantities.time_pieces(self.times, rest),
+        ]
+        yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
         folded = tuple(text.casefold() for text in rest)
         for values in self.by_initials[()]:
             yield from _cased(self.parts[values], values, rest, folded)
         for values in self.by_initials.get(_initials(rest), ()):
             terms = self.parts[values] = _cheapest(self.parts[values], BEAM)
             yield from _cased(terms, values, rest, folded)
+            if terms[0].named and len(terms[0].values[0]) < 3:
+                continue
             if values not in self.ends:
                 ends = self.effort.results(cuts.ends(values, self.shapes), values)
                 self.ends[values] = [(op, cut) for op, cut in ends if all(cut)]
@@ -140,7 +174,11 @@ class Concatenation:
                 yield self._constant(common[:size])
 
     def _constant(self, text: str) -> Term:
-        term = Op("{0}", "{0}", 0.2 + cuts.literal_cost(text), (text,))
+        # What every input holds was more likely copied than typed.
+        word = max(re.findall(r"\w+", text.casefold()), key=len, default="")
+        copied = word and any(all(word in v.casefold() for v in c.values) for c in self.columns)
+        cost = 0.2 + cuts.literal_cost(text) + (min(len(word) - 1, 2) if copied else 0)
+        term = Op("{0}", "{0}", cost, (text,))
         constant = term.giving((text,) * len(self.outputs))
         constant.probed = (text,) * len(self.columns[0].probed)
         return constant

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from abduce.search.text.primitives import dates, numbers, strings
+from abduce.search.text.primitives import dates, likeness, numbers, strings
 
-PRIMITIVES = (strings, numbers, dates)
+PRIMITIVES = (strings, numbers, dates, likeness)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
 MISFIT = (ValueError, IndexError, ArithmeticError)
 """What a primitive raises on an input that it does not fit."""
@@ -58,6 +58,8 @@ class Term:
     def probed(self) -> Values:
         """Its value on each unlabelled input, None where it fails. It is set for a column."""
         rows = zip(*(term.probed for term in self.operands), strict=True)
+        if self.op.name == "branch":
+            return tuple(None if test is None else (no, yes)[test] for test, yes, no in rows)
         results = (None if None in row else self.op.run(*zip(row)) for row in rows)
         return tuple(result and result[0] for result in results)
 
@@ -68,7 +70,7 @@ class Term:
     @cached_property
     def named(self) -> dict[str, float]:
         """The cost of each of its parts that a rule pays for once."""
-        return {term.code: term.op.cost for term in self.walk() if term.op.name}
+        return {term.code: term.op.cost for term in self.walk() if term.op.name and term.operands}
 
     @property
     def words(self) -> str:
@@ -96,7 +98,7 @@ def statements(term: Term) -> list[str]:
     variables: dict[str, str] = {}
     taken: Counter[str] = Counter()
     for part in term.walk():
-        if (name := part.op.name) and part.code not in variables:
+        if (name := part.op.name) and part.operands and part.code not in variables:
             taken[name] += 1
             variables[part.code] = name if taken[name] == 1 else f"{name}_{taken[name]}"
             lines.append(f"{variables[part.code]} = {_tidy(part._code(variables))}")

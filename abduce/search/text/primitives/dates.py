@@ -1,1 +1,114 @@
-"""Primitives on dates."""
+"""Primitives on dates and times, with English names."""
+
+import datetime
+import re
+from decimal import Decimal
+
+MONTHS = "January February March April May June July August September October November December"
+MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS.split(), 1)}
+MONTH = rf"(?<![a-z])(?:{'|'.join([*MONTHS.split(), 'sept', *MONTH_NUMBERS])})(?![a-z])"
+DAY = r"\d\d?(?:st|nd|rd|th)?(?!\d)"
+YEAR = r"(?:\d{4}|['’]?\d\d)(?!\d)"
+GAP = r"(?:[-\s,./_]|of|the){0,6}"
+# A partial date counts only where there is no fuller one.
+DATES = (
+    rf"(?<!\d)(?:\d{{4}}{GAP}{MONTH}{GAP}{DAY}|{DAY}{GAP}{MONTH}{GAP}{YEAR}"
+    rf"|{MONTH}{GAP}{DAY}{GAP}{YEAR}|(?:\d{{4}}|\d\d?)([-/._ ]|\. )\d\d?\1{YEAR}"
+    r"|\d{4}[-/._年] ?\d\d?[-/._月] ?\d\d?(?!\d)|\d{8}(?=(?:\d{4}|\d{6})?(?!\d)))",
+    rf"(?<!\d)(?:{DAY}{GAP}{MONTH}|{MONTH}{GAP}(?:{DAY}|{YEAR})|\d{{4}}{GAP}{MONTH}"
+    r"|(?<![-/.])(?:\d\d?[-/. ]\d{4}|\d{4}[-/. ]\d\d?|\d\d?[-/]\d\d?|\d{6})(?![-/.]?\d))",
+    rf"{MONTH}|^\d{{4}}$",
+)
+TIME = re.compile(
+    r"(?<![\d:])(\d\d?)(?=[:h]\d\d(?!\d)|:\d:|(?:\.\d\d)? ?[ap]\.?m?\b(?<!\d a))"
+    r"(?:[:.h](\d\d?))?(?::(\d\d?(?:\.\d+)?))?(?: ?([ap])\.?m?\b)?(?: (?:UTC|GMT|[A-Z][SD]T)\b)?",
+    re.IGNORECASE,
+)
+
+
+class Date(dict[str, int]):
+    """Whichever of "year", "month" and "day" were written."""
+
+    def __missing__(self, part: str) -> int:
+        raise ValueError(f"the date has no {part}")
+
+
+def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> Date:
+    """The nth date in `text`. Two-digit years below `pivot` are in the 2000s.
+
+    `order` settles what the spelling does not; "any" is day first with dots or past the 12th.
+    """
+    text = TIME.sub(" ", text)
+    found = next(filter(None, (list(re.finditer(form, text, re.I)) for form in DATES)), [])
+    written = found[nth][0]
+    numbers, date = re.findall(r"['’]?\d+", written), Date()
+    if len(written) == 8 and written.isdigit():
+        year_first = written[0] != "0" and "01" <= written[4:6] <= "12"
+        numbers = re.findall("^....|.." if year_first else "....$|..", written)
+    elif len(written) == 6 and written.isdigit():
+        numbers = re.findall("^....|.." if order == "ym" else "..", written)
+    if name := re.search(MONTH, written, re.I):
+        date["month"] = MONTH_NUMBERS[name[0][:3].lower()]
+    if order == "any":
+        order = "dmy" if "." in written or (numbers and int(numbers[0][-2:]) > 12) else "mdy"
+    if year := next((item for item in numbers if len(item) > 2 or int(item) > 31), None):
+        order = "md" if year == numbers[0] or len(numbers) == 2 else order
+        numbers.remove(year)
+        date["year"] = int(year.lstrip("'’"))
+    parts = [{"y": "year", "m": "month", "d": "day"}[letter] for letter in order]
+    for number in numbers:
+        date[[part for part in parts if part not in date].pop(0)] = int(number)
+    if date.get("year", 100) < 100:
+        date["year"] += 2000 if date["year"] < pivot else 1900
+    datetime.date(date.get("year", 2000), date.get("month", 1), date.get("day", 1))  # or raise
+    return date
+
+
+def calendar(date: Date) -> datetime.date:
+    return datetime.date(date["year"], date["month"], date["day"])
+
+
+def add_days(date: Date, days: int) -> Date:
+    moved = calendar(date) + datetime.timedelta(days)
+    return Date(year=moved.year, month=moved.month, day=moved.day)
+
+
+def add_months(date: Date, months: int) -> Date:
+    year, month = divmod(date["year"] * 12 + date["month"] - 1 + months, 12)
+    moved = Date(date, year=year, month=month + 1)
+    return Date(moved, day=min(date["day"], month_end(moved)["day"])) if "day" in date else moved
+
+
+def month_end(date: Date) -> Date:
+    next_month = add_days(Date(date, day=28), 4)
+    return add_days(next_month, -next_month["day"])
+
+
+def month_name(date: Date) -> str:
+    return MONTHS.split()[date["month"] - 1]
+
+
+def weekday_name(day: Date | str) -> str:
+    """The weekday of a date, or the one that a text names."""
+    names = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+    if isinstance(day, Date):
+        return names[calendar(day).weekday()]
+    return [name for name in names if re.search(rf"\b{name[:3]}(\w*day|\w?s?)\b", day, re.I)].pop()
+
+
+def read_time(text: str, nth: int = 0) -> Decimal:
+    """The nth time in `text`, in seconds since midnight."""
+    text = text.lower().replace("noon", "12pm").replace("midnight", "12am")
+    bare = r"(?:^|\d{8}[t_ ]?)(\d\d?)\.?(\d\d)(\d\d)?(?: ?([ap])m)?(?:z| ?hr?s?)?$"
+    hours, minutes, seconds, half = (TIME.findall(text) or re.findall(bare, text))[nth]
+    if int(minutes or 0) > 59 or Decimal(seconds or 0) >= 60:
+        raise ValueError("not a time")
+    hour = int(hours) % 12 + 12 * (half == "p" or int(hours) > 12) if half else int(hours)
+    return hour * 3600 + int(minutes or 0) * 60 + Decimal(seconds or 0)
+
+
+def show_time(seconds: Decimal, layout: str) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hour, minute = divmod(minutes % 1440, 60)
+    half = "A" if hour < 12 else "P"
+    return layout.format(h24=hour, h12=hour % 12 or 12, m=minute, s=second, A=half, a=half.lower())
