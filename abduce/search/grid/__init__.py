@@ -43,7 +43,9 @@ class Program(NamedTuple):
         return f"{text[0].upper()}{text[1:]}."
 
     def source(self) -> str:
-        lines = [f"grid = {source(step)}".replace("case(", "\n        case(") for step in self.steps]
+        lines = [
+            f"grid = {source(step)}".replace("case(", "\n        case(") for step in self.steps
+        ]
         if any("given" in line for line in lines):
             lines.insert(0, "given = grid")
         if self.grounded:
@@ -57,7 +59,10 @@ def _programs(inputs: list[Grid], outputs: list[Grid]) -> Iterator[Program]:
     searches = {False: Search(inputs, outputs)}
     if any(grounds := [commonest(grid) for grid in inputs]):
         cleared = [
-            [clear_ground(g, ground) if ground else g for g, ground in zip(side, grounds, strict=True)]
+            [
+                clear_ground(g, ground) if ground else g
+                for g, ground in zip(side, grounds, strict=True)
+            ]
             for side in (inputs, outputs)
         ]
         searches[True] = Search(*cleared)
@@ -100,7 +105,9 @@ def synthesize(task: Task) -> list[Rule]:
     inputs, outputs = ([np.array(grid) for grid in side] for side in zip(*task.train, strict=True))
     tests = [np.array(grid) for grid in task.test]
     traits = list(zip(*map(_traits, inputs, outputs), strict=True))
-    steady = {n: values[0] for n, values in enumerate(traits) if values.count(values[0]) == len(values)}
+    steady = {
+        n: values[0] for n, values in enumerate(traits) if values.count(values[0]) == len(values)
+    }
     ranked = []
     for program in _programs(inputs, outputs):
         try:
@@ -118,10 +125,21 @@ def synthesize(task: Task) -> list[Rule]:
         if rules and all(a in known for a, known in zip(answers, given, strict=True)):
             continue
         if not rules:
-            DEBUG["x"] = dict(cost=program.cost, surprises=[int(s) for s in surprises], gap=[min([c - cost for c, _, a, _ in ranked if a[i] != answers[i]], default=99) for i in range(len(tests))], src=[source(s) for s in program.steps], g=program.grounded)
+            DEBUG["x"] = dict(
+                cost=program.cost,
+                surprises=[int(s) for s in surprises],
+                gap=[
+                    min([c - cost for c, _, a, _ in ranked if a[i] != answers[i]], default=99)
+                    for i in range(len(tests))
+                ],
+                src=[source(s) for s in program.steps],
+                g=program.grounded,
+            )
         for answer, known in zip(answers, given, strict=True):
             known.append(answer)
-        rules.append(Rule(program.sentence(), program.source(), cost, () if rules else (False,) * len(tests)))
+        rules.append(
+            Rule(program.sentence(), program.source(), cost, () if rules else (False,) * len(tests))
+        )
         if len(rules) == MAX_RULES:
             break
     return rules

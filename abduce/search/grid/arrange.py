@@ -15,7 +15,7 @@ def drawn(grid: Grid, shapes: Shapes) -> Grid:
 
 def remove(grid: Grid, shapes: Shapes) -> Grid:
     """Remove `shapes`."""
-    return grid - drawn(grid, shapes)
+    return np.where(drawn(grid, shapes), 0, grid)
 
 
 def paste(grid: Grid, cells: Grid, row: int, column: int) -> None:
@@ -110,9 +110,10 @@ def combine(shapes: Shapes, how: str) -> Grid:
     if how == "the commonest colour":
         return np.asarray((layers[..., None] == np.arange(11)).sum(0).argmax(-1))
     filled = np.count_nonzero(layers, axis=0)
-    return np.asarray({"what all have": filled == len(layers), "what just one has": filled == 1}[
-        how
-    ] * layers.max(0))
+    return np.asarray(
+        {"what all have": filled == len(layers), "what just one has": filled == 1}[how]
+        * layers.max(0)
+    )
 
 
 def layer(shapes: Shapes, order: tuple[int, ...]) -> Grid:

@@ -1,5 +1,6 @@
 """The grammar: which primitives are tried, with which arguments, and what each choice costs."""
 
+import operator
 from collections.abc import Iterator
 from itertools import permutations, product
 
@@ -128,11 +129,13 @@ class Catalogue:
             yield from (call(5, geometry.canvas, *size, role, None) for role in ROLES)
         for bits, ink in self.inks + [(1, Colour(0))]:
             whole = call(bits + 6, cells.repair, GRID, ink, POSES, 24, effort=150)
-            yield call(2, geometry.crop, whole, call(0, np.equal, GRID, ink), 0)
+            yield call(2, geometry.crop, whole, call(0, operator.eq, GRID, ink), 0)
 
     def _editing(self) -> Iterator[Term]:
         """Steps that keep the size of the grid."""
-        near = [(d * n, r * n) for d, r in COMPASS.values() for n in (1, 2, 3) if n < 2 or d * r == 0]
+        near = [
+            (d * n, r * n) for d, r in COMPASS.values() for n in (1, 2, 3) if n < 2 or d * r == 0
+        ]
         whole = call(0, shapes.parts, GRID, 1, 1)
         yield from (call(7 + max(map(abs, by)), geometry.roll, GRID, *by) for by in near)
         for bits, ink in [*self.inks, (1, Colour(0))]:
@@ -208,7 +211,9 @@ class Catalogue:
             yield call(3.5, cells.alike, GRID, fan, effort=4)
         for part in [GRID, *self.layers]:
             yield from (call(3.5, cells.neighbours, part, fan, effort=4) for fan in cells.FANS)
-            cyclic += [call(4, cells.distance, part, m, effort=6) for m in ("chessboard", "taxicab")]
+            cyclic += [
+                call(4, cells.distance, part, m, effort=6) for m in ("chessboard", "taxicab")
+            ]
             yield call(2.5, cells.enclosed, part, effort=8)
             yield call(4.5, cells.walls, part, effort=16)
             yield of_input(call(5, geometry.cell_count, part))

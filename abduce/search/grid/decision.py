@@ -146,7 +146,9 @@ class Learner:
         if (key := undecided.tobytes()) not in self.known:
             reach = _count(self.right & undecided & self.wrong)
             found: list[Case] = []
-            for action in np.argsort(-reach / (6 + self.action_costs), kind="stable")[:ACTIONS_TRIED]:
+            for action in np.argsort(-reach / (6 + self.action_costs), kind="stable")[
+                :ACTIONS_TRIED
+            ]:
                 least = max([reach.max() / 12, *(case.fixes / 2 for case in found)])
                 if reach[action] >= least:
                     found += self._cases_for(int(action), undecided, least)
@@ -175,7 +177,9 @@ class Learner:
 
         terms = []
         for case in cases:
-            tests = [Term(op, (f, v), c) for c, op, f, v in (pick(self.tests[t]) for t in case.tests)]
+            tests = [
+                Term(op, (f, v), c) for c, op, f, v in (pick(self.tests[t]) for t in case.tests)
+            ]
             tests = tests or [Term(operator.ge, (GRID, 0))]
             where = reduce(lambda a, b: call(0, operator.and_, a, b), tests)
             cost, *_, action = pick(self.actions[case.action])

@@ -131,7 +131,9 @@ class Search:
         self._try(state, induce.stamps(scenes, self.targets, [GRID, *terms.layers]), scenes)
         if state.cost + 7 < self.goal.cost + MARGIN:
             colourings = terms.colourings + self._layers(state)
-            self._try(state, Learner(scenes, self.targets, colourings, terms.numbers).steps(), scenes)
+            self._try(
+                state, Learner(scenes, self.targets, colourings, terms.numbers).steps(), scenes
+            )
 
     def glance(self) -> bool:
         """Try the plain steps alone, and tell whether a very short program fits."""

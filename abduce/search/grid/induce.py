@@ -42,7 +42,9 @@ def mosaic(grids: list[Grid], targets: list[Grid]) -> Iterator[Term]:
             [max(hows, key=lambda how: agreement(how, row, column)) for column in range(across)]
             for row in range(down)
         ]
-        yield call(5 + (down * across) ** 0.5 + (hows[1] != POSES[1]), geometry.mosaic, GRID, layout)
+        yield call(
+            5 + (down * across) ** 0.5 + (hows[1] != POSES[1]), geometry.mosaic, GRID, layout
+        )
 
 
 def stamps(scenes: list[Scene], targets: list[Grid], anchors: list[Term]) -> Iterator[Term]:

@@ -191,8 +191,8 @@ def having(shapes: Shapes, measure: Measure, value: Any) -> Shapes:
 
 def others(shapes: Shapes, chosen: Shapes) -> Shapes:
     """All but `chosen`."""
-    left_out = set(map(id, chosen))
-    return [shape for shape in shapes if id(shape) not in left_out]
+    left_out = {(top(shape), left(shape), look(shape)) for shape in chosen}
+    return [shape for shape in shapes if (top(shape), left(shape), look(shape)) not in left_out]
 
 
 def count(shapes: Shapes) -> int:
