@@ -1,5 +1,137 @@
 """The text synthesizer: from a string, or a row of strings, to a string."""
 
-from abduce.search.text.findings import Findings, examine, synthesize
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-__all__ = ["Findings", "examine", "synthesize"]
+from abduce.search.rule import Rule
+from abduce.search.source import standalone
+from abduce.search.text import doubt
+from abduce.search.text.concat import Effort, failing
+from abduce.search.text.learner import Learner
+from abduce.search.text.primitives.strings import outline
+from abduce.search.text.term import BRANCH, MISFIT, NAMESPACE, PRIMITIVES, Op, Term, Values, statements
+from abduce.tasks import Task
+
+MARGIN = 1.0  # how much dearer than the best rule a rival may be
+EFFORT = 1_500_000
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The best rule, and what it takes to doubt it on inputs that the search never saw.
+
+    An input is sure when `best` gives an answer, `familiar(input, answer)` holds, and no rival
+    gives another answer. A rival that raises has no say. `best.sure` is exactly that.
+    """
+
+    best: Rule
+    rivals: tuple[Rule, ...]
+    """The near-best rules, including a few that agree with `best` on every test input."""
+    familiar: str
+    """Standalone Python that defines `familiar(input, answer) -> bool`. It reads only the columns
+    that `best` reads, and is always false when the examples are too few for the rule."""
+
+
+class _Candidate(NamedTuple):
+    cost: float
+    term: Term
+    source: str
+    answers: Values  # on the test inputs, None where it fails
+
+
+def synthesize(task: Task) -> list[Rule]:
+    """The best rule, then the near-best rivals that answer some test input differently."""
+    findings = examine(task, unseen_rivals=0)
+    return [findings.best, *findings.rivals] if findings else []
+
+
+def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
+    """Like `synthesize`, with up to `unseen_rivals` more that differ only on other inputs."""
+    if not (ranked := sorted(_fitting(task), key=lambda candidate: round(candidate.cost, 6))):
+        return None
+    best, *close = (other for other in ranked if other.cost <= ranked[0].cost + MARGIN)
+    kept = [best]
+    for rival in close:
+        kept += [rival] * _adds(rival.answers, [other.answers for other in kept])
+    most = len(kept) + unseen_rivals
+    for rival in (rival for rival in close if len(kept) < most and rival not in kept):
+        # No probe need fall between the limits of two conditions.
+        tests = [other.term.operands[0] for other in kept]
+        new_test = rival.term.op is BRANCH and rival.term.operands[0] not in tests
+        kept += [rival] * (new_test or _adds(rival.term.probed, [k.term.probed for k in kept]))
+    columns = _columns(task, [_row(example.input) for example in task.train], [])
+    condition = doubt.likeness(best.term, columns, tuple(example.output for example in task.train))
+    header = _header(task).replace("transform", "familiar").replace(") -> str", ", answer: str) -> bool")
+    familiar = _load(source := f"{header}\n    return {condition}")
+    sure = tuple(
+        answer is not None and set(others) <= {answer, None} and familiar(value, answer)
+        for value, answer, *others in zip(task.test, *(k.answers for k in kept), strict=True)
+    )
+    first, *rivals = (
+        Rule(f"Write {k.term.words()}.", standalone(k.source, *PRIMITIVES), round(k.cost, 2))
+        for k in kept
+    )
+    return Findings(replace(first, sure=sure), tuple(rivals), standalone(source, *PRIMITIVES))
+
+
+def _fitting(task: Task) -> list[_Candidate]:
+    """The rules that fit every example. It learns from a few, and adds those that fail."""
+    rows, tests = [_row(x) for x, _ in task.train], [_row(value) for value in task.test]
+    probes = [tests[index] for index in doubt.varied(tests, 16)]
+    active = doubt.varied([[*_row(x), y] for x, y in task.train], 8)
+    usual = {outline(output, doubt.WORDS) for _, output in task.train}
+    effort, found = Effort(EFFORT), list[_Candidate]()
+    while not found:
+        columns = _columns(task, [rows[i] for i in active], probes + doubt.imagined(rows[0]))
+        outputs, missed = tuple(task.train[index].output for index in active), []
+        for term in Learner(columns, outputs, len(probes), effort).rules():
+            function = _load(source := "\n    ".join([_header(task), *statements(term)]))
+            wrong = (i for i, (x, y) in enumerate(task.train) if _answer(function, x) != y)
+            if (index := next(wrong, None)) is not None:
+                missed += [index] * (index not in active)
+                continue
+            answers = tuple(_answer(function, value) for value in task.test)
+            odd = [a is not None and outline(a, doubt.WORDS) not in usual for a in answers]
+            cost = term.cost + failing(answers) + 2 * sum(odd) / max(len(odd), 1)
+            found.append(_Candidate(cost, term, source, answers))
+        if not missed:
+            break
+        active += list(dict.fromkeys(missed))[:2]
+    return found
+
+
+def _columns(task: Task, rows: list[list[str]], probes: list[list[str]]) -> list[Term]:
+    columns = []
+    for index, values in enumerate(zip(*rows, strict=True)):
+        op = Op(f"row[{index}]", "column {0}", 0, task.columns[index] if task.columns else index + 1)
+        is_row = isinstance(task.train[0].input, list)
+        columns.append((op if is_row else Op("text", "the text", 0)).giving(values))
+        columns[-1].probed = tuple(probe[index] for probe in probes)
+    return columns
+
+
+def _adds(answers: Values, earlier: list[Values]) -> bool:
+    """Whether, on some input, `answers` has one that none of `earlier` has."""
+    return any(new not in (None, *old) for new, *old in zip(answers, *earlier, strict=True))
+
+
+def _header(task: Task) -> str:
+    return task.kind.signature(task.train[0].input) + ":"
+
+
+def _row(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
+
+
+def _load(source: str) -> Callable[..., Any]:
+    defined: dict[str, Callable[..., Any]] = {}
+    exec(source, NAMESPACE, defined)
+    return defined.popitem()[1]
+
+
+def _answer(function: Callable[..., str], value: object) -> str | None:
+    try:
+        return function(value)
+    except MISFIT:
+        return None

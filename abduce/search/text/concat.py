@@ -5,25 +5,22 @@ characters, so the pieces that can come next at a place are looked up, not enume
 """
 
 import heapq
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import permutations, product
 from os.path import commonprefix
 from typing import NamedTuple
 
-from abduce.search.text import cuts, quantities, readings
-from abduce.search.text.term import Op, Term, Values
+from abduce.search.text import cuts, quantities
+from abduce.search.text.readings import Readings
+from abduce.search.text.term import Op, Term, Values, applied
 
 Place = tuple[int, ...]
-PIECE = 0.6
-"""The cost of one more piece."""
-SPREAD = 4.0
-"""How much dearer than the cheapest a candidate may be."""
+PIECE = 0.6  # the cost of one more piece
+FAILING = 6.0  # the cost of failing on all the unlabelled inputs
+SPREAD = 4.0  # how much dearer than the cheapest a candidate may be
 BEAM = 24
-FAILING = 6.0
-"""The cost of failing on all the unlabelled inputs."""
 
 
 @dataclass
@@ -33,99 +30,83 @@ class Effort:
     left: float
 
     def results(self, ops: Iterable[Op], values: Values) -> Iterator[tuple[Op, Values]]:
-        """What each operation that changes `values` makes of them, while effort lasts."""
-        weight = len(values) + sum(map(len, values)) / 100
+        weight = 2 + len(values) + sum(map(len, values)) / 20
         for op in ops if self.left > 0 else ():
             self.left -= weight
-            if (result := op.run(values)) and result != values:
+            if self.left > 0 and (result := op.run(values)) and result != values:
                 yield op, result
 
 
 class _Path(NamedTuple):
     cost: float
     pieces: tuple[Term, ...]
-    named: frozenset[str]
+    shared: frozenset[str]
     probed: Values
 
 
 class Concatenation:
-    def __init__(self, columns: Sequence[Term], outputs: Values, real: int, effort: Effort):
+    def __init__(self, columns: list[Term], outputs: Values, real: int, effort: Effort):
         """The first `real` of the columns' probes are the task's own unlabelled inputs."""
         self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
-        self.shapes = cuts.shapes_of(outputs)
+        self.shapes, self.readings = cuts.shapes_of(outputs), Readings(columns, outputs, real)
+        self.pairs = quantities.combined(self.readings.numbers)
         self.parts: dict[Values, list[Term]] = {}
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
-        self.deepened: set[Values] = set()
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
-        for column in columns:
-            self._add(column)
-        self.numbers, self.times = list(readings.numbers(columns)), list(readings.times(columns))
-        dates = list(readings.dates(columns, real))
-        self.numbers += readings.date_numbers(dates)
-        dates += [date for number in self.numbers for date in readings.counted_dates(number)]
-        dates += [moved for date in dates for moved in readings.moved_dates(date, outputs)]
-        for date in dates:
-            for part in readings.date_parts(date, outputs):
-                self._add(part)
-        for time in self.times:
-            for part in readings.time_parts(time):
-                self._add(part)
-        self.pairs = quantities.combined(self.numbers)
-        self.numbers += self.times
+        self.deepened: set[Values] = set()
+        effort.left -= 1000 * len(columns) + 5 * len(self.pairs)
+        for term in [*columns, *self.readings.parts]:
+            self._add(term)
 
-    def deepen(self, allowance: int) -> None:
-        """Applies one more operation to every part found so far, cheapest first."""
-        known = [(values, _cheapest(terms, 3)) for values, terms in self.parts.items()]
-        known = [
-            (values, plain)
-            for values, terms in known
-            if (plain := [t for t in terms if not t.named])
-        ]
+    def deepen(self, allowance: float) -> None:
+        """Applies one more operation to the parts found so far, cheapest first."""
         floor = max(self.effort.left - allowance, 0)
-        for values, terms in sorted(known, key=lambda item: item[1][0].cost):
-            if self.effort.left < floor:
-                break
-            if values in self.deepened:
-                continue
-            self.deepened.add(values)
-            ops = [*cuts.starts(values, self.shapes), *cuts.rewrites(values, self.outputs)]
-            for op, result in self.effort.results(ops, values):
-                for term in terms:
+        plain = [_cheapest([t for t in terms if not t.shared], 3) for terms in self.parts.values()]
+        for terms in sorted(filter(None, plain), key=lambda terms: terms[0].cost):
+            if (values := terms[0].values) not in self.deepened and self.effort.left > floor:
+                self.deepened.add(values)
+                ops = [*cuts.starts(values, self.shapes), *cuts.rewrites(values, self.outputs)]
+                for (op, result), term in product(self.effort.results(ops, values), terms):
                     self._add(op.giving(result, term))
+        without = Op("{0}.replace({1}, '')", "{0} without {1}", 3)
+        for pair in permutations(self.columns[:8], 2):
+            self._add(*applied([without], *pair))
 
     def rules(self) -> list[Term]:
         """The cheapest concatenations that differ on some probe."""
-        edges = self._explore()
-        goal = tuple(map(len, self.outputs))
+        edges, goal = self._explore(), tuple(map(len, self.outputs))
         useful = {goal}
-        for place in sorted(edges, key=sum, reverse=True):
+        for place in sorted(edges, reverse=True):
             if not useful.isdisjoint(edges[place]):
                 useful.add(place)
         blank = ("",) * len(self.columns[0].probed)
         paths = defaultdict(list, {(0,) * len(goal): [_Path(0, (), frozenset(), blank)]})
-        for place in sorted(useful - {goal}, key=lambda place: (sum(place), place)):
-            beam = self._prune(paths[place])
+        for place in sorted(useful - {goal}):
+            beam = self._prune(paths.pop(place, []))[: BEAM if self.effort.left > 0 else 1]
             for target in useful.intersection(edges[place]):
-                pieces = _cheapest(edges[place][target], BEAM)
-                paths[target] += self._extend(beam, pieces)
-        return [self._join(path) for path in self._prune(paths[goal])]
+                paths[target] += self._extend(beam, _cheapest(edges[place][target], BEAM))
+        found = []
+        for path in self._prune(paths[goal]):
+            pieces = path.pieces or (self._constant(""),)
+            slots = [f"{{{index}}}" for index in range(len(pieces))]
+            op = Op(" + ".join(slots), ", then ".join(slots), 0)
+            found.append(Term(op, pieces, self.outputs, path.cost))
+        return found
 
     def _add(self, term: Term) -> None:
-        if not any(term.values):
-            return
-        if term.values not in self.parts:
-            self.parts[term.values] = []
-            self.by_initials[_initials(term.values) if all(term.values) else ()].append(term.values)
-        self.parts[term.values].append(term)
-        if (stripped := tuple(map(str.strip, term.values))) != term.values:
+        values = term.values
+        if any(values) and values not in self.parts:
+            self.by_initials[_initials(values) if all(values) else ()].append(values)
+        self.parts.setdefault(values, []).append(term)
+        if (stripped := tuple(map(str.strip, values))) != values:
             self._add(cuts.STRIP.giving(stripped, term))
 
     def _explore(self) -> dict[Place, dict[Place, list[Term]]]:
         """The pieces between places, from the cheapest places to reach."""
         edges: dict[Place, dict[Place, list[Term]]] = {}
-        goal, limit = tuple(map(len, self.outputs)), float("inf")
+        goal, limit = tuple(map(len, self.outputs)), 80.0
         queue = [(0.0, (0,) * len(goal))]
-        while queue and queue[0][0] <= limit and len(edges) < 150:
+        while queue and queue[0][0] <= limit and len(edges) < 100 and self.effort.left > 0:
             cost, place = heapq.heappop(queue)
             if place == goal:
                 limit = min(limit, cost + SPREAD)
@@ -133,91 +114,77 @@ class Concatenation:
                 edges[place] = defaultdict(list)
                 rest = tuple(text[at:] for text, at in zip(self.outputs, place, strict=True))
                 for piece in self._pieces(rest):
+                    self.effort.left -= 4
                     target = tuple(at + len(v) for at, v in zip(place, piece.values, strict=True))
                     edges[place][target].append(piece)
                 for target, pieces in edges[place].items():
-                    step = min(piece.cost for piece in pieces) + PIECE
-                    heapq.heappush(queue, (cost + step, target))
+                    heapq.heappush(queue, (cost + PIECE + _cheapest(pieces, 1)[0].cost, target))
         return edges
 
     def _pieces(self, rest: Values) -> Iterator[Term]:
         """The terms with which every one of `rest` begins."""
-        yield from self._constants(rest)
-        amounts = [
-            *quantities.number_pieces(self.numbers, self.pairs, rest),
-            *quantities.time_pieces(self.times, rest),
-        ]
-        yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
-        folded = tuple(text.casefold() for text in rest)
-        for values in self.by_initials[()]:
-            yield from _cased(self.parts[values], values, rest, folded)
-        for values in self.by_initials.get(_initials(rest), ()):
-            terms = self.parts[values] = _cheapest(self.parts[values], BEAM)
-            yield from _cased(terms, values, rest, folded)
-            if terms[0].named and len(terms[0].values[0]) < 3:
-                continue
-            if values not in self.ends:
-                ends = self.effort.results(cuts.ends(values, self.shapes), values)
-                self.ends[values] = [(op, cut) for op, cut in ends if all(cut)]
-            for op, cut in self.ends[values]:
-                if folded[0].startswith(cut[0].rstrip().casefold()):
-                    shorter = [op.giving(cut, term) for term in terms[:6]]
-                    yield from _cased(shorter, cut, rest, folded)
-                    if (bare := tuple(map(str.strip, cut))) != cut and all(bare):
-                        trimmed = [cuts.STRIP.giving(bare, term) for term in shorter]
-                        yield from _cased(trimmed, bare, rest, folded)
-
-    def _constants(self, rest: Values) -> Iterator[Term]:
         common = commonprefix(rest)
         for size in range(1, len(common) + 1):
             if size == len(common) or (size < 40 and not common[size - 1 : size + 1].isalpha()):
                 yield self._constant(common[:size])
+        numbers, times = self.readings.numbers, self.readings.times
+        amounts = [*quantities.number_pieces(numbers, self.pairs, rest)]
+        amounts += quantities.time_pieces(times, rest)
+        self.effort.left -= 10 * len(amounts) + len(self.by_initials[()])
+        self.effort.left -= rest[0][:1].isdigit() * (400 * len(numbers) + 2 * len(self.pairs))
+        yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
+        folded = tuple(text.casefold() for text in rest)
+        for values in self.by_initials[()]:
+            yield from _cased(self.parts[values], rest, folded)
+        for values in self.by_initials.get(_initials(rest), ()):
+            terms = self.parts[values] = _cheapest(self.parts[values], BEAM)
+            yield from _cased(terms, rest, folded)
+            if values not in self.ends:
+                ends = self.effort.results(cuts.ends(values, self.shapes), values)
+                self.ends[values] = [(op, cut) for op, cut in ends if all(map(str.strip, cut))]
+            self.effort.left -= len(self.ends[values]) / 2
+            for op, cut in self.ends[values]:
+                if all(map(str.startswith, folded, (text.rstrip().casefold() for text in cut))):
+                    shorter = [op.giving(cut, term) for term in terms[:6]]
+                    yield from _cased(shorter, rest, folded)
+                    if (bare := tuple(map(str.rstrip, cut))) != cut and cut[0][0].strip():
+                        yield from _cased([applied([cuts.STRIP], t)[0] for t in shorter], rest, folded)
 
     def _constant(self, text: str) -> Term:
         # What every input holds was more likely copied than typed.
-        word = max(re.findall(r"\w+", text.casefold()), key=len, default="")
-        copied = word and any(all(word in v.casefold() for v in c.values) for c in self.columns)
-        cost = 0.2 + cuts.literal_cost(text) + (min(len(word) - 1, 2) if copied else 0)
-        term = Op("{0}", "{0}", cost, (text,))
-        constant = term.giving((text,) * len(self.outputs))
+        word = max(filter(str.isalnum, cuts.ATOM.findall(text.lower())), key=len, default="")
+        copied = word and any(all(word in v.lower() for v in c.values) for c in self.columns)
+        op = Op("{0}", "{0}", 0.2 + cuts.literal_cost(text) + 1.5 * bool(copied), text)
+        constant = op.giving((text,) * len(self.outputs))
         constant.probed = (text,) * len(self.columns[0].probed)
         return constant
 
     def _extend(self, beam: list[_Path], pieces: list[Term]) -> Iterator[_Path]:
-        distinct: dict[object, Term] = {}
-        for piece in pieces:
-            distinct.setdefault((piece.probed, *piece.named), piece)
-        for path, piece in product(beam, distinct.values()):
-            if path.pieces and not piece.operands and not path.pieces[-1].operands:
-                continue
-            paid = sum(cost for code, cost in piece.named.items() if code in path.named)
-            probed = tuple(
-                None if left is None or right is None else left + right
-                for left, right in zip(path.probed, piece.probed, strict=True)
-            )
-            cost = path.cost + PIECE + piece.cost - paid
-            yield _Path(cost, (*path.pieces, piece), path.named.union(piece.named), probed)
+        distinct = {(piece.probed, *piece.shared): piece for piece in reversed(pieces)}
+        self.effort.left -= (len(pieces) + len(beam) * len(distinct) / 4) * len(pieces[0].probed)
+        for path, piece in product(beam, reversed(distinct.values())):
+            if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
+                paid = max((c for code, c in piece.shared.items() if code in path.shared), default=0)
+                pairs = zip(path.probed, piece.probed, strict=True)
+                probed = tuple([None if a is None or b is None else a + b for a, b in pairs])
+                cost = path.cost + PIECE + piece.cost - paid
+                yield _Path(cost, (*path.pieces, piece), path.shared.union(piece.shared), probed)
 
     def _prune(self, paths: list[_Path]) -> list[_Path]:
-        def rank(path: _Path) -> float:
-            failed = path.probed[: self.real].count(None)
-            return path.cost + (FAILING * (1 + failed / self.real) / 2 if failed else 0)
-
         distinct: dict[object, _Path] = {}
-        for path in sorted(paths, key=rank):
-            distinct.setdefault((path.probed, path.named), path)
+        for path in sorted(paths, key=lambda path: path.cost + failing(path.probed[: self.real])):
+            distinct.setdefault((path.probed, path.shared), path)
         return list(distinct.values())[:BEAM]
 
-    def _join(self, path: _Path) -> Term:
-        pieces = path.pieces or (self._constant(""),)
-        slots = [f"{{{index}}}" for index in range(len(pieces))]
-        op = Op(" + ".join(slots), ", then ".join(slots), 0)
-        return Term(op, pieces, self.outputs, path.cost)
+
+def failing(answers: Values) -> float:
+    """What a rule is charged for the unlabelled inputs on which it fails."""
+    return 0.5 + FAILING * answers.count(None) / len(answers) if None in answers else 0
 
 
-def _cased(terms: list[Term], values: Values, rest: Values, folded: Values) -> Iterator[Term]:
-    """`terms`, whose values are `values`, in each letter case in which they begin `rest`."""
-    if all(map(str.startswith, rest, values)):
+def _cased(terms: list[Term], rest: Values, folded: Values) -> Iterator[Term]:
+    """`terms`, which have the same values, in each letter case in which they begin `rest`."""
+    if all(map(str.startswith, rest, values := terms[0].values)):
         yield from terms
     elif all(map(str.startswith, folded, map(str.casefold, values))):
         for op in cuts.CASES:

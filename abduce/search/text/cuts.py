@@ -1,25 +1,26 @@
 """The operations on text that are worth trying on given values, with their costs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from abduce.search.text.primitives.strings import CLASSES, spans
-from abduce.search.text.term import Op, Values, indices, ordinal
+from abduce.search.text.term import Op, Values, indices
 
 Shape = tuple[str, str, float]
 SHAPES: list[Shape] = [
     ("9+", "run of digits", 2.0),
-    ("[Aa]+", "run of letters", 2.2),
     ("9+(?:[.,]9+)*", "number", 2.1),
     ("-?9+(?:[.,]9+)*", "signed number", 2.4),
-    ("[Aa9]+", "run of letters and digits", 2.5),
+    ("[Aa]+", "run of letters", 2.4),
+    ("[Aa9]+", "run of letters and digits", 2.6),
     ("[Aa][Aa.'’&-]*(?: [Aa&][Aa.'’&-]*)*", "run of words", 2.6),
-    ("A+", "run of capitals", 2.8),
-    ("Aa+", "capitalised word", 2.8),
-    (r"\bAA+\b", "word in capitals", 2.8),
-    ("a+", "run of small letters", 3.2),
+    ("A+", "run of capitals", 2.9),
+    ("A?a+|A+(?!a)", "word, split at capitals,", 3.0),
+    ("Aa+", "capitalised word", 2.9),
+    (r"\bAA+\b", "word in capitals", 2.9),
     (r"(?<!\S)[^\s9]*9\S*", "word with a digit", 3.0),
 ]
 CASES = [
@@ -30,15 +31,19 @@ CASES = [
     Op("' '.join(map(str.capitalize, {0}.split(' ')))", "{0} with each word capitalised", 1.5),
 ]
 STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
-_ATOM = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
-_CHARACTERS = [
-    ("9", "digits"),
-    ("Aa", "letters"),
-    ("Aa9", "letters and digits"),
-    ("Aa9 ", "letters, digits and spaces"),
-    ("A", "capitals"),
-    ("a", "small letters"),
-    ("9.", "digits and points"),
+ATOM = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
+_CHARACTERS = {"9": "digits", "Aa": "letters", "Aa9": "letters and digits", "A": "capitals"}
+_CHARACTERS |= {"a": "small letters", "Aa9 ": "words and spaces", "9.": "digits and points"}
+_REWRITES = [
+    Op("' '.join({0}.split())", "{0} with single spaces", 1.8),
+    Op("unaccented({0})", "{0} without accents", 2),
+    Op("{0}.lstrip('0')", "{0} without leading zeros", 2.5),
+    Op("{0}[::-1]", "{0} backwards", 4),
+    Op("re.sub('<[^<>]*>', '', {0})", "{0} without tags", 3),
+    Op(r"re.sub(r' ?\([^()]*\)', '', {0})", "{0} without what is in parentheses", 3.5),
+    Op("weekday_name({0})", "the weekday named in {0}", 2),
+    Op("str(len({0}))", "the length of {0}", 4.5),
+    Op("str(len({0}.split()))", "the number of words in {0}", 4.5),
 ]
 
 
@@ -46,157 +51,120 @@ def literal_cost(text: str) -> float:
     return sum(1.0 if char.isdigit() else 0.6 if char.isalpha() else 0.2 for char in text)
 
 
-def shapes_of(outputs: Sequence[str]) -> list[Shape]:
+def shapes_of(outputs: Values) -> list[Shape]:
     """The usual shapes of a token, and those that all the `outputs` have."""
-    classes = [output.translate(CLASSES) for output in outputs if output]
+    classes = [output[:200].translate(CLASSES) for output in outputs if output] or [""]
     found = list(SHAPES)
-    if classes and len(classes[0]) <= 40 and len(outputs) > 1:
-        loose = {re.sub(r"([Aa9])\1*", r"\1+", re.escape(item)) for item in classes}
-        if len(loose) == 1 and len(set(classes[0])) > 1:
-            found.append((loose.pop(), "part shaped like the examples", 2.9))
-    runs = [set(re.findall("9{2,}", item[:200])) for item in classes]
-    for run in sorted(set.intersection(*runs))[:3] if runs else []:
-        found.append((f"(?<!9)9{{{len(run)}}}(?!9)", f"{len(run)}-digit number", 2.6))
-    return found
-
-
-@lru_cache(maxsize=1024)
-def marks(values: Values) -> list[tuple[str, int, float]]:
-    """The delimiters and labels that all `values` hold, with their least count and their cost."""
-    atoms = _ATOM.findall(min(values, key=len)[:400])
-    grams = {"".join(atoms[at : at + size]) for at in range(len(atoms)) for size in (1, 2, 3)}
-    found = []
-    for mark in grams:
-        if count := min(value.count(mark) for value in values):
-            wordy = any(map(str.isalnum, mark))
-            cost = 0.1 * len(mark) if not wordy else 1.2 + 2 / len(mark) + 2 / len(values) ** 2
-            cost += 2 * any(map(str.isdigit, mark))
-            found.append((mark, 1 if wordy else count, cost))
-    return sorted(found, key=lambda item: (item[2], item[0]))[:40]
+    loose = {re.sub(r"([Aa9])\1*", r"\1+", re.escape(item)) for item in classes}
+    if len(loose) == 1 < len(classes) and len(set(classes[0])) > 1:
+        found.append((loose.pop(), "part shaped like the examples", 3.0))
+    runs = set.intersection(*(set(re.findall("99+", item)) for item in classes))
+    return found + [(f"(?<!9){run}(?!9)", f"{len(run)}-digit number", 2.6) for run in sorted(runs)]
 
 
 def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     """Operations that pick a part of the text, or drop its beginning."""
-    for nth, cost in indices(min(len(value.split()) for value in values), 12):
-        yield Op("{0}.split()[{1}]", f"the {ordinal(nth)} word of {{0}}", 1.8 + cost, (nth,))
-    for mark, count, price in marks(values):
-        for nth, cost in indices(count + 1, 20) if mark != " " else []:
-            words = f"the {ordinal(nth)} part of {{0}} split at {{1}}"
-            yield Op("{0}.split({1})[{2}]", words, 1.8 + price + cost, (mark, nth))
-        for nth, cost in indices(count, 5):
-            words = f"what follows the {ordinal(nth)} {{1}} in {{0}}"
-            yield Op("after({0}, {1}, {2})", words, 2.1 + price + cost, (mark, nth))
-        if len(mark) == 1 and not mark.isalnum() and mark != " ":
-            shape = rf"(?<!\S)\S*{re.escape(mark)}\S*"
-            yield Op("tokens({0}, {2})[0]", "the word with {1} in {0}", 3.2, (mark, shape))
+    for at, nth, cost in indices(min(len(value.split()) for value in values), 12):
+        yield Op("{0}.split()[{1}]", f"the {nth} word of {{0}}", 1.8 + cost, at)
+    for mark, count, price in _marks(values):
+        for at, nth, cost in indices(count + 1, 20) if mark != " " else []:
+            words = f"the {nth} part of {{0}} split at {{1}}"
+            yield Op("{0}.split({1})[{2}]", words, 1.7 + price + cost, mark, at)
+        for at, nth, cost in indices(count, 5):
+            words = f"what follows the {nth} {{1}} in {{0}}"
+            yield Op("after({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
     for mark in _punctuation(values):
-        words = "{0} from after its last {1}, if any"
-        yield Op("{0}.split({1})[-1]", words, 2.6, (mark,))
-    for shape, nth, which, cost in _matches(values, shapes, 5):
-        yield Op("tokens({0}, {1})[{2}]", f"{which} in {{0}}", cost, (shape, nth))
-        for side, words in enumerate((f"{{0}} from {which} on", f"what follows {which} in {{0}}")):
-            yield Op(f"{{0}}[spans({{0}}, {{1}})[{{2}}][{side}]:]", words, cost + 0.8, (shape, nth))
-    for size in range(1, min(max(map(len, values)), 25)):
-        cost = _count_cost(size)
-        yield Op("{0}[{1}:]", "{0} without its first {1} character(s)", cost, (size,))
-        yield Op("tail({0}, {1})", "the last {1} character(s) of {0}", cost + 0.1, (size,))
+        yield Op("{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.6, mark)
+        shape = rf"(?<!\S)\S*{re.escape(mark)}\S*"
+        yield Op("tokens({0}, {2})[0]", "the first word with {1} in {0}", 3.2, mark, shape)
+    for shape, at, which, cost in _matches(values, shapes, 4):
+        yield Op("tokens({0}, {1})[{2}]", f"{which} in {{0}}", cost, shape, at)
+        for side, words in enumerate((f"{{0}} from {which} on", f"{{0}} after {which}")):
+            yield Op("{0}[spans({0}, {1})[{2}][{3}]:]", words, cost + 0.8, shape, at, side)
+    for size, cost in _sizes(values):
+        yield Op("{0}[{1}:]", "{0} without its first {1} character(s)", cost, size)
+        yield Op("tail({0}, {1})", "the last {1} character(s) of {0}", cost - (size == 1), size)
 
 
 def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     """Operations that drop the end of the text."""
-    yield Op("{0}[0]", "the first character of {0}", 1.2)
-    for mark, count, price in marks(values):
-        for nth, cost in indices(count, 4):
-            words = f"what precedes the {ordinal(nth)} {{1}} in {{0}}"
-            yield Op("before({0}, {1}, {2})", words, 2.0 + price + cost, (mark, nth))
+    yield Op("{0}[0]", "the first character of {0}", 1.2 if values[0][0].isalpha() else 3)
+    for mark, count, price in _marks(values):
+        for at, nth, cost in indices(count, 4):
+            words = f"what precedes the {nth} {{1}} in {{0}}"
+            yield Op("before({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
     for mark in _punctuation(values):
-        yield Op("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.4, (mark,))
-    for shape, nth, which, cost in _matches(values, shapes, 2):
-        for side, words in enumerate((f"what precedes {which} in {{0}}", f"{{0}} up to {which}")):
-            yield Op(f"{{0}}[:spans({{0}}, {{1}})[{{2}}][{side}]]", words, cost + 0.6, (shape, nth))
-    for size in range(1, min(max(map(len, values)), 25)):
-        cost = _count_cost(size)
+        yield Op("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.4, mark)
+    for shape, at, which, cost in _matches(values, shapes, 2):
+        for side, words in enumerate((f"{{0}} before {which}", f"{{0}} to the end of {which}")):
+            yield Op("{0}[:spans({0}, {1})[{2}][{3}]]", words, cost + 0.7, shape, at, side)
+    for size, cost in _sizes(values):
         code = "head({0}, {1})" if size <= min(map(len, values)) else "{0}[:{1}]"
-        yield Op(code, "the first {1} characters of {0}", cost - 0.3, (size,))
-        yield Op("{0}[:-{1}]", "{0} without its last {1} character(s)", cost + 0.3, (size,))
+        yield Op(code, "the first {1} characters of {0}", cost - 0.3, size)
+        yield Op("{0}[:-{1}]", "{0} without its last {1} character(s)", cost + 0.3, size)
 
 
-def rewrites(values: Values, outputs: Sequence[str]) -> Iterator[Op]:
+def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
     """Operations that change the text throughout."""
-    yield Op("' '.join({0}.split())", "{0} with single spaces", 1.8)
-    yield Op("unaccented({0})", "{0} without accents", 2)
-    yield Op("{0}[::-1]", "{0} backwards", 3)
-    yield Op("{0}.lstrip('0')", "{0} without leading zeros", 2.5)
-    yield Op("''.join(dict.fromkeys({0}))", "{0} without repeated characters", 4.5)
-    yield Op("re.sub('<[^<>]*>', '', {0})", "{0} without tags", 3)
-    yield Op(r"re.sub(r' ?\([^()]*\)', '', {0})", "{0} without what is in parentheses", 3.5)
-    yield Op("str(len({0}))", "the length of {0}", 4.5)
-    yield Op("str(len({0}.split()))", "the number of words in {0}", 4.5)
-    for rank, (kept, what) in enumerate(_CHARACTERS):
-        for shape, words in (
-            (f"[{kept}]+", "the {} of {{0}}"),
-            (f"[^{kept}]+", "{{0}} without {}"),
-        ):
-            yield Op("''.join(tokens({0}, {1}))", words.format(what), 2.9 + rank / 10, (shape,))
-    joints = ["", *_punctuation(outputs)[:4], *([", "] if ", " in "".join(outputs) else [])]
-    lists = [("{0}.split()", "word", 2.0, "")]
-    lists += [("tokens({0}, {2})", what, cost + 0.3, shape) for shape, what, cost in SHAPES]
-    for joint in joints:
-        for code, what, cost, shape in lists:
+    yield from _REWRITES
+    for rank, (kept, what) in enumerate(_CHARACTERS.items()):
+        for sign, words in (("", f"the {what} of {{0}}"), ("^", f"{{0}} without its {what}")):
+            yield Op("''.join(tokens({0}, {1}))", words, 2.9 + rank / 10, f"[{sign}{kept}]+")
+    for joint in ["", *_punctuation(outputs)[:4], *[", "] * (", " in "".join(outputs))]:
+        for shape, what, cost in [(r"\S+", "word", 1.8), *SHAPES]:
             words = f"every {what} in {{0}}" + ", joined by {1}" * bool(joint)
-            yield Op(f"{{1}}.join({code})", words, cost + 1.5, (joint, shape))
-            code = f"{{1}}.join(part[0] for part in {code})"
-            yield Op(code, f"the initial of {words}", cost + 1.8, (joint, shape))
-        for order, how in (("reversed", "in reverse order"), ("sorted", "sorted")):
-            code, words = f"{{1}}.join({order}({{0}}.split({{1}})))", "{0} with its {1} parts "
-            yield Op(code, words + how, 6, (joint,))
+            for each, how in (("", ""), ("[0]", "the initial of "), (".title()", "in title case ")):
+                code = f"(part{each} for part in tokens({{0}}, {{2}}))" if each else "tokens({0}, {2})"
+                yield Op(f"{{1}}.join({code})", how + words, cost + 1.8 + len(each) / 9, joint, shape)
+        for order in ("reversed", "sorted", "dict.fromkeys"):
+            words = "the parts of {0} between {1}, " + order.replace("dict.fromkeys", "each once")
+            yield Op(f"{{1}}.join({order}({{0}}.split({{1}})))", words, 6, joint)
+        yield from (_replace(mark, joint) for mark in _punctuation(values))
     for mark in _punctuation(values):
-        yield Op("{0}.strip({1})", "{0} without {1} at its ends", 2.8, (mark,))
-        yield Op("{0}.rstrip({1})", "{0} without {1} at its end", 2.9, (mark,))
-        yield Op("str({0}.count({1}))", "the number of {1} in {0}", 5, (mark,))
-        for joint in joints:
-            yield _replace(mark, joint)
-    if len(widths := set(map(len, outputs))) == 1:
-        width = widths.pop()
-        for fill in sorted({output[side] for output in outputs if output for side in (0, -1)}):
-            for pad, side in (("rjust", "left"), ("ljust", "right")):
-                words = f"{{0}} padded on the {side} with {{2}} to {{1}} characters"
-                yield Op(f"{{0}}.{pad}({{1}}, {{2}})", words, 3.5, (width, fill))
-    yield from _edits(values, outputs)
+        yield Op("{0}.strip({1})", "{0} without {1} at its ends", 2.8, mark)
+    for side, pad in enumerate(("rjust", "ljust") if len(set(map(len, outputs))) == 1 else ()):
+        for fill in sorted({output[-side] for output in outputs if output} & set("0 *_.-#xX")):
+            words = f"{{0}} padded {('in front', 'behind')[side]} with {{2}} to {{1}} characters"
+            yield Op(f"{{0}}.{pad}({{1}}, {{2}})", words, 3.5, len(outputs[0]), fill)
+    edits = Counter(edit for pair in zip(values, outputs, strict=True) for edit in _edits(*pair))
+    yield from (_replace(*edit) for edit, count in edits.items() if count > 1)
 
 
-def _edits(values: Values, outputs: Sequence[str]) -> Iterator[Op]:
-    """Replacements that recur between the values and the outputs."""
-    seen: dict[tuple[str, str], int] = {}
-    for value, output in zip(values, outputs, strict=True):
-        old, new = _ATOM.findall(value[:200]), _ATOM.findall(output[:200])
-        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
-            if tag in ("replace", "delete"):
-                edit = "".join(old[a:b]), "".join(new[c:d])
-                if edit[1] and edit[1] in edit[0]:
-                    edit = edit[0].replace(edit[1], "", 1), ""
-                seen[edit] = seen.get(edit, 0) + 1
-    yield from (_replace(*edit) for edit, count in seen.items() if count > 1)
+def _edits(value: str, output: str) -> Iterator[tuple[str, str]]:
+    old, new = ATOM.findall(value[:120]), ATOM.findall(output[:120])
+    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+        if tag in ("replace", "delete"):
+            gone, come = "".join(old[a:b]), "".join(new[c:d])
+            yield (gone.replace(come, "", 1), "") if come in gone else (gone, come)
 
 
 def _replace(old: str, new: str) -> Op:
     words = "{0} with every {1} replaced by {2}" if new else "{0} without any {1}"
-    return Op("{0}.replace({1}, {2})", words, 2.4 + literal_cost(old + new), (old, new))
+    return Op("{0}.replace({1}, {2})", words, 2.4 + literal_cost(old + new), old, new)
 
 
-def _punctuation(values: Sequence[str]) -> list[str]:
-    return [
-        char for char in dict.fromkeys("".join(values)) if char.translate(CLASSES) not in "Aa9"
-    ][:12]
+@lru_cache(maxsize=256)
+def _marks(values: Values) -> list[tuple[str, int, float]]:
+    """The delimiters and labels that all `values` hold, with their least count and their cost."""
+    atoms = ATOM.findall(min(values, key=len)[:400])
+    found = []
+    for mark in {"".join(atoms[at : at + size]) for at in range(len(atoms)) for size in (1, 2, 3)}:
+        if count := min(value.count(mark) for value in values):
+            label = 1.2 + 2 / len(mark) + 2 / len(values) ** 2 + 2 * any(map(str.isdigit, mark))
+            is_label = any(map(str.isalnum, mark))
+            found.append((mark, 1, label) if is_label else (mark, count, 0.1 * len(mark)))
+    return sorted(found, key=lambda item: (item[2], item[0]))[:30]
 
 
-def _matches(
-    values: Values, shapes: list[Shape], most: int
-) -> Iterator[tuple[str, int, str, float]]:
+def _punctuation(values: Values) -> list[str]:
+    return [c for c in dict.fromkeys("".join(values)) if CLASSES[ord(c)] not in "Aa9"][:12]
+
+
+def _matches(texts: Values, shapes: list[Shape], most: int) -> Iterator[tuple[str, int, str, float]]:
     for shape, what, price in shapes:
-        for nth, cost in indices(min(len(spans(value, shape)) for value in values), most):
-            yield shape, nth, f"the {ordinal(nth)} {what}", price + cost
+        for at, nth, cost in indices(min(len(spans(text, shape)) for text in texts), most):
+            yield shape, at, f"the {nth} {what}", price + cost
 
 
-def _count_cost(size: int) -> float:
-    return 2.9 + 0.4 * float(size**0.5)
+def _sizes(values: Values) -> list[tuple[int, float]]:
+    return [(size, 2.9 + 0.4 * size**0.5) for size in range(1, min(max(map(len, values)), 21))]

@@ -1,79 +1,72 @@
 """Spends effort in stages: short pieces first, then longer ones, then conditions."""
 
-from collections.abc import Sequence
-from itertools import product
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import compress, pairwise, permutations, product
 
-from abduce.search.text.branches import BRANCH, splits
+from abduce.search.text import readings
 from abduce.search.text.concat import Concatenation, Effort
 from abduce.search.text.cuts import literal_cost
-from abduce.search.text.term import Term, Values
+from abduce.search.text.term import BRANCH, Op, Term, Values, applied
 
 Subset = tuple[int, ...]
-SIMPLE_PIECE = 5.2
-"""A rule whose pieces all cost less than this ends the search."""
+_TESTS = [
+    Op("not {0}.strip()", "{0} is blank", 0.5),
+    Op("any(map(str.isdigit, {0}))", "{0} has a digit", 1.6),
+    Op("any(map(str.isalpha, {0}))", "{0} has a letter", 1.6),
+]
+_COMPARISONS = [Op("{0} == {1}", "{0} equals {1}", 1.8), Op("{1} in {0}", "{0} contains {1}", 2.2)]
 
 
 class Learner:
-    def __init__(self, columns: Sequence[Term], outputs: Values, real: int, effort: Effort):
+    def __init__(self, columns: list[Term], outputs: Values, real: int, effort: Effort):
         self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
         self.flat: dict[Subset, list[Term]] = {}
 
     def rules(self) -> list[Term]:
-        """The rules that fit, about cheapest first."""
+        """The rules that fit. A stage ends the search if its best rule has only cheap pieces."""
         search = Concatenation(self.columns, self.outputs, self.real, self.effort)
         found: list[Term] = []
-        for allowance in (150_000, 400_000):
+        for allowance, cheap in ((self.effort.left / 2, 5.2), (self.effort.left / 6, 7)):
             search.deepen(allowance)
-            found = [rule for rule in search.rules() if _explains(rule)]
-            if (
-                found
-                and _dearest(found[0]) < SIMPLE_PIECE
-                and None not in found[0].probed[: self.real]
-            ):
+            found = list(filter(_explains, search.rules())) or found
+            if found and dearest(found[0]) < cheap and found[0].cost < 3 * cheap + _typed(found[0]):
                 return found
-        if found and _dearest(found[0]) < 7 and found[0].cost < 14:
-            return found
-        return found + self._branched(tuple(range(len(self.outputs))), depth=3)
+        branched = self._branched(tuple(range(len(self.outputs))), depth=3)
+        return found + [rule for rule in branched if rule.cost < evidence(self.outputs) + 8]
 
     def _branched(self, subset: Subset, depth: int) -> list[Term]:
         """Rules of the form: if a condition holds, one thing; otherwise another."""
+        splits: dict[tuple[Subset, ...], list[Term]] = {}
+        for test in sorted(_conditions(self._narrowed(subset)), key=lambda term: term.cost):
+            holds = tuple(compress(subset, test.values))
+            sides = sorted(sorted([holds, tuple(i for i in subset if i not in holds)]), key=len)
+            splits.setdefault(tuple(sides), []).append(test)
         found: list[Term] = []
-        options = splits(self._narrowed(subset))[:40] if len(subset) > 2 else []
-        for nested, conditions in product((False, True)[:depth], options):
-            if self.effort.left < 0 or (
-                found and (nested or conditions[0].cost > found[0].cost - 5)
-            ):
+        for nested, (small, large) in product((False, True)[:depth], list(splits)[:40]):
+            tests = splits[small, large][:6]
+            if self.effort.left < 0 or (found and (nested or tests[0].cost > found[0].cost - 6)):
                 break
-            sides = {
-                truth: tuple(
-                    i for i, v in zip(subset, conditions[0].values, strict=True) if v == truth
-                )
-                for truth in (True, False)
-            }
-            smaller, larger = sorted(sides.values(), key=len)
-            rules = {smaller: self._flat(smaller)}
-            rules[larger] = rules[smaller] and self._flat(larger)
-            if nested and len(smaller) > 1 and rules[smaller]:
-                rules[larger] = self._branched(larger, depth - 1)
-            for condition in conditions:
-                same = condition.values == conditions[0].values
-                for pair in product(rules[sides[same]][:3], rules[sides[not same]][:3]):
-                    found.append(BRANCH.giving((), condition, *pair))
-            found.sort(key=lambda term: term.cost)
+            if small and self._flat(small) and (small[1:] or not nested):
+                others = self._branched(large, depth - 1) if nested else self._flat(large)
+                for test, one, other in product(tests, self._flat(small)[:3], others[:3]):
+                    pair = (one, other) if test.values[subset.index(small[0])] else (other, one)
+                    found.append(BRANCH.giving((), test, *pair))
+                found.sort(key=lambda term: term.cost)
         return found[:24]
 
     def _flat(self, subset: Subset) -> list[Term]:
-        """The unconditional rules for one branch that its examples support."""
+        """The unconditional rules for a branch. One example supports only a short one."""
         if subset not in self.flat:
             outputs = tuple(self.outputs[index] for index in subset)
             search = Concatenation(self._narrowed(subset), outputs, 0, self.effort)
             search.deepen(50_000)
-            rules = [rule for rule in search.rules() if _explains(rule)]
+            rules = self.flat[subset] = list(filter(_explains, search.rules()))
             if len(subset) == 1:
-                rules = [rule for rule in rules if rule.cost < 9 and _mostly_copied(rule)]
+                rules[:] = [rule for rule in rules if rule.cost < 8 and _typed(rule) < 2.5]
                 for rule in rules:
                     rule.cost += 2
-            self.flat[subset] = rules
         return self.flat[subset]
 
     def _narrowed(self, subset: Subset) -> list[Term]:
@@ -83,23 +76,51 @@ class Learner:
         return columns
 
 
-def evidence(outputs: Sequence[str]) -> float:
+def evidence(outputs: Values) -> float:
     """What it would cost to list the outputs."""
     return sum(1.5 + 1.5 * literal_cost(output) for output in outputs)
 
 
+def dearest(rule: Term) -> float:
+    """The cost of the dearest piece that is not a constant."""
+    if rule.op is BRANCH:
+        return max(map(dearest, rule.operands[1:]))
+    return max(0 if piece.is_constant else piece.cost for piece in rule.operands)
+
+
+def _typed(rule: Term) -> float:
+    return sum(piece.cost for piece in rule.operands if piece.is_constant)
+
+
 def _explains(rule: Term) -> bool:
-    """Whether `rule` is more than a list of its examples."""
-    is_constant = not any(part.op.name == "column" for part in rule.walk())
-    if is_constant and len(rule.values) == 1:
-        return not rule.values[0]
-    return rule.cost < evidence(rule.values) + 3
+    """Whether `rule` is more than a list of its examples, or a patchwork of chance matches."""
+    if rule.is_constant:
+        return len(rule.values) > 1 or not rule.values[0]
+    excess = sum(max(piece.cost - 5, 0) for piece in rule.operands if not piece.is_constant)
+    return rule.cost < evidence(rule.values) + 3 and excess < 7
 
 
-def _mostly_copied(rule: Term) -> bool:
-    typed = "".join(piece.values[0] for piece in rule.operands if piece.op.code == "{0}")
-    return 2 * sum(map(str.isalnum, typed)) <= sum(map(str.isalnum, rule.values[0]))
-
-
-def _dearest(rule: Term) -> float:
-    return max(piece.cost if piece.operands else 0 for piece in rule.operands)
+def _conditions(columns: list[Term]) -> Iterator[Term]:
+    for column in columns if len(columns[0].values) > 1 else ():
+        ops, atom = list(_TESTS), r"^.|[^\W\d_]+|\d+|."
+        held = Counter(a for v in column.values for a in dict.fromkeys(re.findall(atom, v[:200])))
+        # A word that one example alone holds would only name that example.
+        for mark in (mark for mark, count in held.items() if count > 1 or not mark.isalnum()):
+            cost = 1.2 + min(literal_cost(mark), 1.5) + mark.isalnum()
+            ops.append(Op("{1} in {0}", "{0} contains {1}", cost + (len(mark) == mark.isalnum()), mark))
+            ops.append(Op("{0}.startswith({1})", "{0} starts with {1}", cost + 0.3, mark))
+            ops.append(Op("{0}.endswith({1})", "{0} ends with {1}", cost + 0.4, mark))
+        for size, what, cost in (("len({0}.split())", "words", 1.8), ("len({0})", "characters", 3)):
+            sizes = sorted(set(Op(size, "", 0).run(column.values) or ()))
+            for limit in sorted({n for low, high in pairwise(sizes) for n in (low, high - 1)}):
+                ops.append(Op(size + " > {1}", f"{{0}} has over {{1}} {what}", cost, limit))
+        yield from applied(ops, column)
+        for number in (term for term in readings.numbers(column) if term.cost < 1.7):
+            for low, high in pairwise(sorted(set(number.values))):
+                # The limits at both ends of the gap are rivals, so the gap is in doubt.
+                usual = [n for n in (0, *(10**power for power in range(12))) if low < n <= high]
+                limits = [*((">=", n, 1.6) for n in usual[:2]), (">", low, 2.5), (">=", high, 2.5)]
+                tests = (Op(f"{{0}} {s} {{1}}", f"{{0}} {s} {{1}}", c, n) for s, n, c in limits)
+                yield from applied(tests, number)
+    for pair in permutations(columns[:8], 2):
+        yield from applied(_COMPARISONS, *pair)

@@ -108,7 +108,7 @@ def read_time(text: str, nth: int = 0) -> Decimal:
 
 
 def show_time(seconds: Decimal, layout: str) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    hour, minute = divmod(minutes % 1440, 60)
-    half = "A" if hour < 12 else "P"
-    return layout.format(h24=hour, h12=hour % 12 or 12, m=minute, s=second, A=half, a=half.lower())
+    hours, rest = divmod(int(seconds), 3600)
+    half = "A" if hours % 24 < 12 else "P"
+    clocks = {"hours": hours, "h24": hours % 24, "h12": hours % 12 or 12}
+    return layout.format(**clocks, m=rest // 60, s=rest % 60, A=half, a=half.lower())

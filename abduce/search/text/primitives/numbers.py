@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 NUMBERS = {
     point: re.compile(
         r"((?<![\w.])[-−](?:[$€£¥₹] ?)?)?"
-        rf"(\d{{1,3}}(?:(?:,\d\d)*[{groups}'\xa0\u202f]\d{{3}})+(?!\d)|\d+|(?<![\w.,])(?=[{point}]\d))"
+        rf"(\d{{1,3}}(?:(?:,\d\d){{,5}}[{groups}'\xa0\u202f]\d{{3}})+(?!\d)|\d+|(?<![\w.,])(?=[{point}]\d))"
         rf"(?:[{point}](\d+))?([eE][-+]?\d\d?\b)?"
     )
     for point, groups in ((".", ","), (",", ". "))

@@ -16,7 +16,7 @@ class _Classes(dict[int, str]):
 CLASSES = _Classes()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def spans(text: str, shape: str) -> list[tuple[int, int]]:
     """Where `shape` matches: a regex in which A is any capital, a any other letter, 9 any digit."""
     return [match.span() for match in re.finditer(shape, text.translate(CLASSES))]
@@ -51,3 +51,13 @@ def tail(text: str, length: int) -> str:
 
 def unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+@lru_cache(maxsize=4096)
+def _outline(classes: str, ignored: str) -> str:
+    return re.sub(ignored, "", re.sub("[Aa]+", "a", classes))
+
+
+def outline(text: str, ignored: str) -> str:
+    """`text` with each run of letters as a and each digit as 9, less what is `ignored`."""
+    return _outline(text.translate(CLASSES), ignored)
