@@ -29,3 +29,9 @@ class BudgetError(StoppedError):
 
 class ProviderError(StoppedError):
     """A model cannot be used: a bad key, no credit, an unknown name or an unreachable server."""
+
+
+class StorageError(StoppedError):
+    """The cache or the ledger cannot be read or written."""
+
+    exit_status = 2

@@ -1,0 +1,114 @@
+"""A JSON key-value store that many threads and processes can share."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import diskcache
+import platformdirs
+
+from abduce.cache.locks import Locks
+from abduce.errors import StorageError
+
+FORMAT = 1
+_FORMAT_KEY = "format"
+
+T = TypeVar("T")
+
+
+def cache_dir() -> Path:
+    chosen = os.environ.get("ABDUCE_CACHE_DIR")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("abduce")
+
+
+def digest(*parts: Any) -> str:
+    """A stable name for JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def open_store(directory: Path) -> "Store":
+    """This process's one `Store` for a directory."""
+    return _stores(directory.resolve(), os.getpid())
+
+
+class Store:
+    """Nothing is ever evicted. Every failure is a `StorageError`."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.locks = Locks(directory / "locks")
+        # diskcache opens a connection per thread, and callers are hundreds of short threads.
+        self._thread = ThreadPoolExecutor(1, "abduce-store")
+        self._cache: Any = None
+
+    def get(self, key: str) -> Any:
+        return self._use(lambda cache: cache.get(key, retry=True))
+
+    def put(self, key: str, value: Any) -> None:
+        self._use(lambda cache: cache.set(key, value, retry=True))
+
+    def update(self, key: str, change: Callable[[Any], T]) -> T:
+        """Replace the value, or None, with `change(value)`, atomically across processes."""
+
+        def transact(cache: Any) -> T:
+            with cache.transact(retry=True):
+                cache.set(key, value := change(cache.get(key)))
+            return value
+
+        return self._use(transact)
+
+    def size(self) -> tuple[int, int]:
+        """How many entries there are, and their bytes on disk."""
+        return self._use(lambda cache: (len(cache) - 1, cache.volume()))
+
+    def clear(self) -> None:
+        self._use(lambda cache: cache.clear(retry=True))
+        self.put(_FORMAT_KEY, FORMAT)
+
+    def _use(self, action: Callable[[Any], T]) -> T:
+        try:
+            return self._thread.submit(lambda: action(self._opened())).result()
+        except (sqlite3.Error, OSError, zlib.error, json.JSONDecodeError) as error:
+            raise _explained(error, self.directory) from None
+
+    def _opened(self) -> Any:
+        if self._cache is None:
+            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # diskcache retries a locked database only once the database has been set up.
+            with self.locks.holding("opening"):
+                opened = diskcache.Cache(
+                    str(self.directory),
+                    disk=diskcache.JSONDisk,
+                    eviction_policy="none",
+                    disk_min_file_size=2**30,  # all in the database, so that each write is atomic
+                )
+                opened.add(_FORMAT_KEY, FORMAT, retry=True)
+            if (found := opened.get(_FORMAT_KEY)) != FORMAT:
+                raise StorageError(f"{self.directory} has format {found}: upgrade abduce to use it")
+            self._cache = opened
+        return self._cache
+
+
+@cache
+def _stores(directory: Path, pid: int) -> Store:
+    return Store(directory)
+
+
+def _explained(error: Exception, directory: Path) -> StorageError:
+    if isinstance(error, OSError | sqlite3.OperationalError):
+        cause = getattr(error, "strerror", None) or error
+        return StorageError(
+            f"cannot write to {directory} ({cause}): free some space or make it writable, "
+            "or set ABDUCE_CACHE_DIR to move the cache"
+        )
+    return StorageError(
+        f"{directory} is damaged ({error}). It was left as it is: restore it, or move it aside "
+        "to start an empty one"
+    )
