@@ -1,0 +1,23 @@
+"""From config to `dspy.BaseLM`s that share one cache and one budget."""
+
+from abduce.models.budget import Budget
+from abduce.models.config import ROLES, Config, ModelConfig, load_config
+from abduce.models.engine import CallFailed
+from abduce.models.lm import MeteredLM, Receipt, receipt_of
+from abduce.models.profile import Profile, estimate_tokens
+from abduce.models.roster import Models
+
+__all__ = [
+    "ROLES",
+    "Budget",
+    "CallFailed",
+    "Config",
+    "MeteredLM",
+    "ModelConfig",
+    "Models",
+    "Profile",
+    "Receipt",
+    "estimate_tokens",
+    "load_config",
+    "receipt_of",
+]

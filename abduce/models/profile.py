@@ -1,0 +1,190 @@
+"""A model's config completed: where it lives, its limits, and what its tokens cost."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from urllib.parse import urlsplit
+
+from dspy.lm15 import ConfigurationError, Request, RouterConfig, Usage  # isort: skip
+from dspy._vendor.lm15.registry import lookup
+from dspy.clients.engines import LM15Engine
+
+from abduce.cache import digest
+from abduce.errors import InputError
+from abduce.models import catalog
+from abduce.models.config import ModelConfig, Price
+
+REASONING_TOKENS = 32_000
+PLAIN_TOKENS = 8_000
+UNKNOWN_CONTEXT = 32_000
+FRAMING_TOKENS = 64
+"""Per message: more than any chat template adds."""
+PICTURE_TOKENS = 50_000
+"""The dearest known: gpt-4o-mini counts 2,833 and up to eight tiles of 5,667."""
+
+_FREE = {0: Price(input=0, output=0)}
+_TOKEN = re.compile(r"[A-Za-z]{1,6}| {2,8}|[^A-Za-z ]| (?=\d)")
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious count, for fitting a context: every digit and sign is a token of its own."""
+    return len(_TOKEN.findall(text))
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    config: ModelConfig
+    provider: str
+    wire_model: str
+    api: str
+    is_local: bool
+    tiers: dict[int, Price]
+    max_tokens: int | None
+    context: int
+    vision: bool
+    min_cached_tokens: int
+
+    @classmethod
+    def of(cls, name: str, config: ModelConfig) -> "Profile":
+        """Raises `InputError` for a model with no route or no known price."""
+        try:
+            route = LM15Engine(RouterConfig(env={}), model_type="auto").resolve(config.model)
+        except ConfigurationError:
+            raise InputError(
+                f"unknown model {config.model!r}: give a name from abduce.toml, or PROVIDER/MODEL "
+                "with openai, anthropic, gemini, openrouter, ollama_chat or, for any "
+                "OpenAI-compatible server, hosted_vllm with an api_base"
+            ) from None
+        facts = catalog.facts(route.provider, route.model)
+        is_local = _is_loopback(config.api_base or lookup(route.provider).access.base_url)
+        tiers = {0: config.price} if config.price else catalog.price_tiers(facts)
+        if not tiers and not is_local:
+            raise InputError(_no_price(name, config))
+        tiers = tiers or _FREE
+        # Servers that borrow OpenAI's prefix for their own models speak chat, not Responses.
+        borrowed = route.provider == "openai" and config.api_base and not facts
+        context = config.context or facts.get("max_input_tokens")
+        max_tokens = config.max_tokens
+        # A free local model needs no limit, and its server may refuse one beyond its context.
+        if max_tokens is None and not (is_local and tiers[0].output == 0):
+            thinks = facts.get("supports_reasoning", not facts)
+            practical = REASONING_TOKENS if thinks else PLAIN_TOKENS
+            ceilings = [facts.get("max_output_tokens"), context and context // 4]
+            max_tokens = min([practical, *filter(None, ceilings)])
+        return cls(
+            name=name,
+            config=config,
+            provider=route.provider,
+            wire_model=route.model,
+            api=config.api or ("chat" if borrowed else "auto"),
+            is_local=is_local,
+            tiers=tiers,
+            max_tokens=max_tokens,
+            context=context or UNKNOWN_CONTEXT + (max_tokens or 0),
+            vision=bool(facts.get("supports_vision")) if config.vision is None else config.vision,
+            min_cached_tokens=facts.get("prompt_cache_min_tokens", 1024),
+        )
+
+    @classmethod
+    @cache
+    def unmetered(cls, model: str) -> "Profile":
+        """The context and vision of an LM that the caller configured in DSPy itself."""
+        try:
+            return cls.of(model, ModelConfig(model=model, price=_FREE[0]))
+        except InputError:
+            return cls.of(model, ModelConfig(model=f"hosted_vllm/{model}"))
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for two models exactly when one's reply can stand for the other's."""
+        config = self.config
+        sampling = self.max_tokens, config.temperature, config.reasoning_effort
+        return digest(self.provider, config.api_base, self.wire_model, sampling)
+
+    @property
+    def is_free(self) -> bool:
+        return not any(price.input or price.output for price in self.tiers.values())
+
+    @property
+    def prompt_room(self) -> int:
+        """The tokens that a prompt may take and still leave room for the reply."""
+        return self.context - min(self.max_tokens or self.context // 4, self.context // 2)
+
+    def key(self) -> str | None:
+        """The API key, if this endpoint is to get one. Raises `InputError` if it is not set."""
+        if self.config.api_key_env:
+            variables: Sequence[str] = [self.config.api_key_env]
+        else:
+            variables = [] if self.config.api_base else lookup(self.provider).access.env_keys
+        key = next(filter(None, (os.environ.get(name, "").strip() for name in variables)), None)
+        if variables and not key:
+            raise InputError(f"model {self.name} needs a key: set {' or '.join(variables)}")
+        if key and not (key.isascii() and key.isprintable()):
+            raise InputError(f"the key in {variables[0]} holds a character that no key has")
+        return key
+
+    def cost(self, usage: Usage) -> float:
+        """Output tokens include reasoning, and input tokens include cached ones, everywhere."""
+        read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+        price = self._price(usage.input_tokens)
+        micro_usd = (
+            (usage.input_tokens - read - written) * price.input
+            + read * (price.input if price.cached_input is None else price.cached_input)
+            + written * self._write_rate(price)
+            + usage.output_tokens * price.output
+        )
+        return float(micro_usd) / 1e6
+
+    def most(self, input_tokens: int) -> float:
+        """The most that one call with so many input tokens can cost."""
+        price = self._price(input_tokens)
+        input_rate = max(price.input, self._write_rate(price))
+        return (input_tokens * input_rate + (self.max_tokens or 0) * price.output) / 1e6
+
+    def most_for(self, request: Request) -> float:
+        return self.most(self.input_bound(request))
+
+    def input_bound(self, request: Request) -> int:
+        """No tokenizer makes more than one token of a byte."""
+        parts = [part for message in request.messages for part in message.parts]
+        tokens = FRAMING_TOKENS * (len(request.messages) + 1) + len((request.system or "").encode())
+        for part in parts:
+            tokens += len(part.text.encode()) if hasattr(part, "text") else PICTURE_TOKENS
+        return tokens
+
+    def caches(self, prefix: str) -> bool:
+        """Whether the provider would charge less for seeing `prefix` again."""
+        price = self.tiers[0]
+        cheaper = price.cached_input is not None and price.cached_input < price.input
+        return cheaper and estimate_tokens(prefix) >= self.min_cached_tokens
+
+    def _price(self, input_tokens: int) -> Price:
+        return self.tiers[max((above for above in self.tiers if input_tokens > above), default=0)]
+
+    def _write_rate(self, price: Price) -> float:
+        if price.cache_write is not None:
+            return price.cache_write
+        marks_prefix = self.provider == "anthropic" and price.cached_input is not None
+        return price.input * (1.25 if marks_prefix else 1)
+
+
+def _is_loopback(url: str | None) -> bool:
+    host = urlsplit(url or "").hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _no_price(name: str, config: ModelConfig) -> str:
+    table = f"[models.{name}]" if name != config.model else f'[models.mine]\n  model = "{name}"'
+    return (
+        f"the price of {config.model} is not known, so no budget could hold it. Give it in "
+        f"abduce.toml, in USD per million tokens (0 for a server of your own):\n"
+        f"  {table}\n  price = {{ input = 1.00, output = 4.00 }}"
+    )
