@@ -1,0 +1,91 @@
+"""How tasks, failures and tool logs are put into words for a model."""
+
+import json
+from collections.abc import Sequence
+
+from abduce.tasks import Task, Value
+from abduce.tasks.fences import fenced
+
+MAX_TESTS_SHOWN = 12
+MAX_OUTPUT_CHARACTERS = 4000
+"""Of a program's wrong output; a 30 by 30 grid takes 1,800."""
+
+PING = "Reply with the word OK."
+THINK_LONGER = (
+    "This puzzle is hard, and the first rule that comes to mind is probably incomplete. Take your "
+    "time: consider several different rules, and check yours against every detail of every "
+    "example before you answer."
+)
+
+
+def introduction(task: Task) -> str:
+    text = f"A puzzle: one rule turns each input into its output. {task.kind.introduction}"
+    if task.columns:
+        names = json.dumps(task.columns, ensure_ascii=False)
+        text += f" The input comes from these columns of a table, in order: {names}."
+    return text
+
+
+def value(task: Task, shown: Value, *, objects: bool = False) -> str:
+    parts = task.kind.objects(shown) if objects else ""
+    return task.kind.show(shown) + (f"\n{parts}" if parts else "")
+
+
+def puzzle(task: Task, *, objects: bool = False) -> str:
+    return "\n\n".join(
+        f"Example {number}\n{headed('Input', value(task, pair.input, objects=objects))}\n"
+        f"{headed('Output', value(task, pair.output, objects=objects))}"
+        for number, pair in enumerate(task.train, 1)
+    )
+
+
+def tests(task: Task) -> str:
+    shown = [task.kind.show(given) for given in task.test[:MAX_TESTS_SHOWN]]
+    return ("\n\n" if any("\n" in text for text in shown) else "\n").join(shown)
+
+
+def headed(heading: str, text: str) -> str:
+    return f"{heading}:\n{text}" if "\n" in text else f"{heading}: {text}"
+
+
+def numbered(items: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {' '.join(item.split())}" for number, item in enumerate(items, 1))
+
+
+def code(source: str) -> str:
+    return fenced(source.rstrip(), "python")
+
+
+def failure(task: Task, index: int, returned: Value, error: str | None) -> str:
+    """What a program did on training example `index`."""
+    example, show = task.train[index], task.kind.show
+    if error:
+        happened = headed("It failed", error)
+    else:
+        happened = headed("It returned", clipped(show(returned), MAX_OUTPUT_CHARACTERS))
+    given, expected = headed("Input", show(example.input)), headed("Expected", show(example.output))
+    return f"Example {index + 1}\n{given}\n{expected}\n{happened}"
+
+
+def tool_turn(reply: str, printed: str) -> str:
+    return f"{reply.strip()}\n\nThat run printed:\n{fenced(printed.rstrip() or '(nothing)')}"
+
+
+def demos(shown: Sequence[tuple[str, str]]) -> str:
+    """Worked examples, each a puzzle and its reply, set well apart from the real puzzle."""
+    if not shown:
+        return ""
+    blocks = [
+        f"<other_puzzle>\n{given}\n\nThe end of a good reply:\n{reply}\n</other_puzzle>"
+        for given, reply in shown
+    ]
+    opening = "To show what is wanted, here are other puzzles, whose rules are unrelated."
+    return "\n\n".join([opening, *blocks, "Now return to the puzzle at the very top."])
+
+
+def clipped(text: str, most: int) -> str:
+    """At most about `most` characters: the beginning and the end."""
+    if len(text) <= most:
+        return text
+    head = most * 2 // 3
+    return f"{text[:head]} […] {text[len(text) - (most - head) :]}"
