@@ -1,3 +1,45 @@
 """Find the rule behind a few examples, in words and as a verified Python function."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from abduce.errors import AbduceError as AbduceError
+    from abduce.errors import InputError as InputError
+    from abduce.errors import StoppedError as StoppedError
+    from abduce.models import Models as Models
+    from abduce.programs import Result as Result
+    from abduce.programs import Runtime as Runtime
+    from abduce.programs import Solver as Solver
+    from abduce.programs import load as load
+    from abduce.programs import solve as solve
+    from abduce.tasks import Task as Task
+    from abduce.tasks import make_task as make_task
+
 __version__ = "0.1.0"
+
+# Imported on first use: DSPy alone takes longer to load than `abduce --help` may.
+_HOMES = {
+    "AbduceError": "errors",
+    "InputError": "errors",
+    "StoppedError": "errors",
+    "Task": "tasks",
+    "make_task": "tasks",
+    "Models": "models",
+    "Result": "programs",
+    "Runtime": "programs",
+    "Solver": "programs",
+    "load": "programs",
+    "solve": "programs",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'abduce' has no attribute {name!r}")
+    return getattr(import_module(f"abduce.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

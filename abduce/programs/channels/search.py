@@ -1,0 +1,43 @@
+"""The built-in search as a channel: free, and verified like any other program."""
+
+from dataclasses import replace
+
+from abduce.programs.candidate import Candidate
+from abduce.programs.channels.base import Channel, Share, Source, Work
+
+MAX_RULES = 4
+
+
+class SearchSource(Source):
+    channel: str = "search"
+    model: None = None
+
+
+class SearchChannel(Channel[SearchSource]):
+    settings = SearchSource
+
+    def candidates(self, work: Work, share: Share[SearchSource]) -> list[Candidate]:
+        job, kind = work.job, work.job.task.kind
+        job.runtime.sandbox.warm(as_array=kind.takes_array)
+        found: list[Candidate] = []
+        given: set[tuple[int, str]] = set()
+        for rule in job.runtime.search(job.task)[:MAX_RULES]:
+            candidate = Candidate(
+                channel="search",
+                model="",
+                sample=share.first_slot + len(found),
+                rule=rule.sentence,
+                trace=f"Rule: {rule.sentence}",
+                sure=frozenset(index for index, sure in enumerate(rule.sure) if sure),
+                rival=bool(found),
+                weight=share.source.weight,
+            )
+            candidate = job.checked(candidate, rule.program, trusted=True)
+            if not candidate.verified:
+                continue
+            # Rivals are one search's doubts, not more witnesses: each answer gets one vote.
+            keys = {(index, kind.key(value)) for index, value in candidate.answers.items()}
+            fresh = {index: candidate.answers[index] for index, _ in sorted(keys - given)}
+            given |= keys
+            found.append(replace(candidate, answers=fresh))
+        return found

@@ -1,0 +1,91 @@
+"""A plan is data: stages of sources, a stop rule after each, and a selector."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from abduce.errors import InputError
+from abduce.programs.channels import CHANNELS, Source
+from abduce.programs.channels.base import Need
+from abduce.programs.stop import Stop
+from abduce.tasks.settings import Settings, read_toml, validated
+
+DEFAULT_PLAN = "auto"
+
+
+def _of_its_channel(source: Any) -> Any:
+    if not isinstance(source, dict):
+        return source
+    channel = source.get("channel")
+    if not isinstance(channel, str) or channel not in CHANNELS:
+        raise ValueError(f"unknown channel {channel!r}: choose from {', '.join(CHANNELS)}")
+    return CHANNELS[channel].settings.model_validate(source)
+
+
+class Stage(Settings):
+    sources: tuple[Annotated[SerializeAsAny[Source], BeforeValidator(_of_its_channel)], ...] = (
+        Field(min_length=1, max_length=64)
+    )
+    stop: Stop = Stop()
+
+
+class Select(Settings):
+    by: Literal["vote", "judge"] = "vote"
+    judges: int = Field(default=3, ge=1, le=32)
+    model: str | None = None
+    threshold: float = Field(default=1.0, gt=0, le=1)
+    """The judges are skipped when the leading answer has this share of the vote."""
+
+
+class Plan(Settings):
+    description: str = ""
+    stage: tuple[Stage, ...] = Field(min_length=1, max_length=256)
+    select: Select = Select()
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for stage in self.stage for source in stage.sources]
+
+    def judge_needs(self) -> list[Need]:
+        if self.select.by != "judge":
+            return []
+        traces = sum(need.calls for source in self.sources for need in source.needs())
+        return [Need("judge", self.select.judges, rules=traces + 4, replies=traces)]
+
+    def most_calls(self, inputs: int = 1) -> int:
+        """For a task with so many test inputs, retries aside."""
+        return inputs * sum(need.calls for need in self.judge_needs()) + sum(
+            need.calls * (inputs if source.per_input else 1)
+            for source in self.sources
+            for need in source.needs()
+        )
+
+    def with_models(self, known: set[str]) -> "Plan":
+        """The plan with every other model's part left to the config's roles."""
+
+        def kept(item: Any) -> Any:
+            return item if item.model in known else item.model_copy(update={"model": None})
+
+        stages = [s.model_copy(update={"sources": tuple(map(kept, s.sources))}) for s in self.stage]
+        return self.model_copy(update={"stage": tuple(stages), "select": kept(self.select)})
+
+
+def presets() -> dict[str, Path]:
+    folder = Path(str(files("abduce.programs") / "plans"))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_plan(plan: Plan | dict[str, Any] | Path | str) -> Plan:
+    """From a preset's name, a TOML file, or the same data as a dict."""
+    if isinstance(plan, Plan):
+        return plan
+    if isinstance(plan, dict):
+        return validated(Plan, plan, "the plan")
+    path = presets().get(str(plan), Path(plan))
+    if not path.exists():
+        raise InputError(
+            f"unknown plan {str(plan)!r}: give a file, or one of {', '.join(presets())}"
+        )
+    return validated(Plan, read_toml(path), str(plan))

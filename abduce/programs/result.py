@@ -1,0 +1,187 @@
+"""What a solve returns, and how the final answers, rule and program are chosen."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import dspy
+
+from abduce import sandbox
+from abduce.errors import NoRuleError, ProviderError, StoppedError
+from abduce.programs.candidate import Call, Candidate, TraceStep
+from abduce.programs.export import exported
+from abduce.programs.job import Job
+from abduce.programs.judge import Ballot
+from abduce.programs.vote import Rank
+from abduce.tasks import Task, Value
+from abduce.tasks.task import plain
+
+
+class Decision(NamedTuple):
+    """How one test input was decided."""
+
+    attempts: list[Value]
+    ranks: list[Rank]
+    """The vote."""
+    ballots: list[Ballot]
+    """The judges', if they were asked."""
+
+
+class Result(dspy.Prediction):
+    """Call it on an input to apply its program, in the sandbox."""
+
+    task: Task
+    status: Literal["verified", "unverified", "unsolved"]
+    """verified: the answers are those of `program`, which reproduces every training example."""
+    attempts: list[list[Value]]
+    """Per test input, up to two, best first."""
+    answers: list[Value]
+    """The first attempts; None where there is none."""
+    rule: str | None
+    program: str | None
+    calls: int
+    """How many replies were used, cached or not."""
+    cost_usd: float
+    """The price of all of them."""
+    spent_usd: float
+    """What this solve paid."""
+    lead: Candidate | None
+    """The candidate whose rule and program these are."""
+    candidates: list[Candidate]
+    decisions: list[Decision]
+    receipts: list[Call]
+    notes: list[str]
+    failures: dict[str, int]
+    """Why samples were lost, and how many to each cause."""
+    halt: StoppedError | None
+    """Why the plan was cut short: the budget, a provider, or an interrupt."""
+    incomplete: bool
+    """Whether running it again could give more."""
+    shortfall: int
+    """In a replay: candidates that the plan asked for and the recording lacks."""
+    chain: list[TraceStep]
+
+    def summary(self) -> dict[str, Any]:
+        """What `abduce solve --json` prints."""
+        keys = "status attempts rule program calls cost_usd spent_usd notes failures"
+        return {key: self[key] for key in keys.split()} | {
+            "new_calls": sum(not call.cached for call in self.receipts),
+            "support": [self.support(index) for index in range(len(self.attempts))],
+            "reasons": [[ballot.reasons for ballot in item.ballots] for item in self.decisions],
+            "stopped": self.halt and str(self.halt),
+        }
+
+    def support(self, index: int) -> tuple[int, int]:
+        """How many candidates gave the first attempt at a test input, of all that answered it."""
+        ranks = self.decisions[index].ranks
+        backers = _backers(self.task, self.decisions[index])
+        return len(backers), sum(len(rank.backers) for rank in ranks)
+
+    def __call__(self, value: Value) -> Value:
+        """Raises `NoRuleError` with no program, and `ValueError` if it fails on `value`."""
+        if self.lead is None or self.lead.program is None:
+            raise NoRuleError("no program was found")
+        kind, trusted = self.task.kind, self.lead.is_search
+        [outcome] = sandbox.shared().run(
+            self.lead.program, [plain(value)], as_array=kind.takes_array, trusted=trusted
+        )
+        if outcome.error:
+            raise ValueError(outcome.error)
+        return kind.coerce(outcome.value)
+
+    def __repr__(self) -> str:
+        keys = "status", "answers", "rule", "cost_usd"
+        return f"Result({', '.join(f'{key}={self[key]!r}' for key in keys)})"
+
+    __str__ = __repr__
+
+
+def conclude(
+    job: Job, candidates: list[Candidate], decisions: list[Decision], *, need_function: bool
+) -> Result:
+    task = job.task
+    backing = [_backers(task, decision) for decision in decisions]
+    agreement = Counter(id(candidate) for backers in backing for candidate in backers)
+    lead = _lead(candidates, agreement, need_function or not task.test)
+    if need_function and lead:
+        decisions = [_led_by(task, lead, at, item) for at, item in enumerate(decisions)]
+        agreement[id(lead)] = len(lead.answers)
+    attempts = [decision.attempts for decision in decisions]
+    status = "unverified" if any(attempts) or lead else "unsolved"
+    if lead and lead.verified and agreement[id(lead)] == len(task.test):
+        status = "verified"
+    elif task.test and not any(attempts) and not need_function:
+        status = "unsolved"
+    halt = job.halt
+    if status == "unsolved" and job.failed_calls and not halt and not job.calls:
+        halt = ProviderError(min(job.failed_calls))
+    calls = sorted(job.calls)  # not in the order of arrival, which varies
+    errors = [item.error for item in candidates if item.error and item.error != str(halt)]
+    return Result(
+        task=task,
+        status=status,
+        attempts=attempts,
+        answers=[tries[0] if tries else None for tries in attempts],
+        rule=(lead.rule or None) if lead else None,
+        program=exported(lead) if lead and lead.program else None,
+        calls=len(calls),
+        cost_usd=math.fsum(call.cost_usd for call in calls),
+        spent_usd=math.fsum(call.cost_usd for call in calls if not call.cached),
+        lead=lead,
+        candidates=candidates,
+        decisions=decisions,
+        receipts=calls,
+        notes=sorted(job.notes),
+        failures=dict(sorted((Counter(errors) | Counter(job.failed_calls)).items())),
+        halt=halt,
+        incomplete=job.incomplete or job.halt is not None,
+        shortfall=sum(job.shortfall),
+        chain=_chain(task, lead, decisions),
+    )
+
+
+def _backers(task: Task, decision: Decision) -> tuple[Candidate, ...]:
+    first = [task.kind.key(value) for value in decision.attempts[:1]]
+    return next((rank.backers for rank in decision.ranks if rank.key in first), ())
+
+
+def _lead(
+    candidates: Sequence[Candidate], agreement: Counter[int], must_be_program: bool
+) -> Candidate | None:
+    """The candidate that best explains the final answers; the earliest of equals."""
+
+    def merit(item: Candidate) -> tuple[float, ...]:
+        fit = item.fit.passed / item.fit.total if item.fit else -1
+        agrees = agreement[id(item)]
+        if must_be_program:
+            return fit, agrees, len(item.answers)
+        return agrees > 0, not item.fails_training, item.verified, agrees, fit
+
+    eligible = [
+        item for item in candidates if item.program or (item.answers and not must_be_program)
+    ]
+    best = max(eligible, key=merit, default=None)
+    # If the judges' own answer won, no candidate's rule leads to it.
+    answered = any(item.answers for item in eligible)
+    return None if best and answered and not must_be_program and not agreement[id(best)] else best
+
+
+def _led_by(task: Task, lead: Candidate, index: int, decision: Decision) -> Decision:
+    if index not in lead.answers:
+        return decision._replace(attempts=[])
+    key = task.kind.key(lead.answers[index])
+    rivals = [rank.value for rank in decision.ranks if rank.key != key]
+    return decision._replace(attempts=[lead.answers[index], *rivals[:1]])
+
+
+def _chain(task: Task, lead: Candidate | None, decisions: Sequence[Decision]) -> list[TraceStep]:
+    """Only the calls that led to the final answers, so that optimizers learn from no other."""
+    chain = list(lead.chain) if lead else []
+    for decision in decisions:
+        winner = [task.kind.key(value) for value in decision.attempts[:1]]
+        agreeing = (
+            b for b in decision.ballots if b.picks and [task.kind.key(b.picks[0])] == winner
+        )
+        chain += next((ballot.chain for ballot in agreeing), ())
+    return chain
