@@ -1,0 +1,39 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Plan = Annotated[
+    str | None,
+    Option(
+        "--plan", help="A preset (see `abduce plans`), a plan file, or a compiled PROGRAM.json."
+    ),
+]
+Model = Annotated[
+    str | None,
+    Option("--model", help="A name in the config, or PROVIDER/MODEL. It takes every role."),
+]
+Config = Annotated[
+    Path | None, Option("--config", help="The models' config.  [default: ./abduce.toml]")
+]
+Budget = Annotated[
+    float | None,
+    Option(
+        "--budget", metavar="USD", min=0, help="A hard cap on spend, across reruns of this job."
+    ),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the most it can cost, and call nothing.")]
+Offline = Annotated[bool, Option("--offline", help="Use cached replies only.")]
+Seed = Annotated[int, Option("--seed", help="Seeds shuffles, splits and samples of tasks.")]
+Kind = Annotated[
+    str | None, Option("--kind", help="grid, text or value.  [default: inferred from the examples]")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object; progress goes to stderr.")]
+Picks = Annotated[
+    Path | None, Option("--picks", help="A JSON file of picked hypotheses, for human-selected.")
+]
+Export = Annotated[
+    Path | None, Option("--export", metavar="RULE.py", help="Save the rule as a Python file.")
+]
