@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from abduce.search.rule import Rule
 from abduce.search.source import standalone
-from abduce.search.text import doubt
+from abduce.search.text import doubt, term
 from abduce.search.text.concat import Effort, failing
 from abduce.search.text.learner import Learner
 from abduce.search.text.primitives.strings import outline
-from abduce.search.text.term import BRANCH, MISFIT, NAMESPACE, PRIMITIVES, Op, Term, Values, statements
+from abduce.search.text.term import BRANCH, PRIMITIVES, Op, Term, Values, sentence, statements
 from abduce.tasks import Task
 
 MARGIN = 1.0  # how much dearer than the best rule a rival may be
@@ -62,15 +62,15 @@ def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
         kept += [rival] * (new_test or _adds(rival.term.probed, [k.term.probed for k in kept]))
     columns = _columns(task, [_row(example.input) for example in task.train], [])
     condition = doubt.likeness(best.term, columns, tuple(example.output for example in task.train))
-    header = _header(task).replace("transform", "familiar").replace(") -> str", ", answer: str) -> bool")
-    familiar = _load(source := f"{header}\n    return {condition}")
+    argument = _header(task).removeprefix("def transform(").removesuffix(") -> str:")
+    source = f"def familiar({argument}, answer: str) -> bool:\n    return {condition}"
+    familiar = _load(source)
     sure = tuple(
         answer is not None and set(others) <= {answer, None} and familiar(value, answer)
         for value, answer, *others in zip(task.test, *(k.answers for k in kept), strict=True)
     )
     first, *rivals = (
-        Rule(f"Write {k.term.words()}.", standalone(k.source, *PRIMITIVES), round(k.cost, 2))
-        for k in kept
+        Rule(sentence(k.term), standalone(k.source, *PRIMITIVES), round(k.cost, 2)) for k in kept
     )
     return Findings(replace(first, sure=sure), tuple(rivals), standalone(source, *PRIMITIVES))
 
@@ -80,21 +80,21 @@ def _fitting(task: Task) -> list[_Candidate]:
     rows, tests = [_row(x) for x, _ in task.train], [_row(value) for value in task.test]
     probes = [tests[index] for index in doubt.varied(tests, 16)]
     active = doubt.varied([[*_row(x), y] for x, y in task.train], 8)
-    usual = {outline(output, doubt.WORDS) for _, output in task.train}
+    usual = {outline(output, doubt.PHRASES) for _, output in task.train}
     effort, found = Effort(EFFORT), list[_Candidate]()
     while not found:
         columns = _columns(task, [rows[i] for i in active], probes + doubt.imagined(rows[0]))
         outputs, missed = tuple(task.train[index].output for index in active), []
-        for term in Learner(columns, outputs, len(probes), effort).rules():
-            function = _load(source := "\n    ".join([_header(task), *statements(term)]))
+        for rule in Learner(columns, outputs, len(probes), effort).rules():
+            function = _load(source := "\n    ".join([_header(task), *statements(rule)]))
             wrong = (i for i, (x, y) in enumerate(task.train) if _answer(function, x) != y)
             if (index := next(wrong, None)) is not None:
                 missed += [index] * (index not in active)
                 continue
             answers = tuple(_answer(function, value) for value in task.test)
-            odd = [a is not None and outline(a, doubt.WORDS) not in usual for a in answers]
-            cost = term.cost + failing(answers) + 2 * sum(odd) / max(len(odd), 1)
-            found.append(_Candidate(cost, term, source, answers))
+            odd = [a is not None and outline(a, doubt.PHRASES) not in usual for a in answers]
+            cost = rule.cost + failing(answers) + 2 * sum(odd) / max(len(odd), 1)
+            found.append(_Candidate(cost, rule, source, answers))
         if not missed:
             break
         active += list(dict.fromkeys(missed))[:2]
@@ -104,9 +104,11 @@ def _fitting(task: Task) -> list[_Candidate]:
 def _columns(task: Task, rows: list[list[str]], probes: list[list[str]]) -> list[Term]:
     columns = []
     for index, values in enumerate(zip(*rows, strict=True)):
-        op = Op(f"row[{index}]", "column {0}", 0, task.columns[index] if task.columns else index + 1)
-        is_row = isinstance(task.train[0].input, list)
-        columns.append((op if is_row else Op("text", "the text", 0)).giving(values))
+        code = f"row[{index}]" if isinstance(task.train[0].input, list) else "text"
+        name = task.columns[index] if task.columns else index + 1
+        columns.append(
+            Op(code, "column {0}" if "[" in code else "the text", 0, name).giving(values)
+        )
         columns[-1].probed = tuple(probe[index] for probe in probes)
     return columns
 
@@ -126,12 +128,12 @@ def _row(value: str | list[str]) -> list[str]:
 
 def _load(source: str) -> Callable[..., Any]:
     defined: dict[str, Callable[..., Any]] = {}
-    exec(source, NAMESPACE, defined)
+    exec(source, term.NAMESPACE, defined)
     return defined.popitem()[1]
 
 
 def _answer(function: Callable[..., str], value: object) -> str | None:
     try:
         return function(value)
-    except MISFIT:
+    except term.MISFIT:
         return None

@@ -8,13 +8,12 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import permutations, product
-from os.path import commonprefix
+from itertools import product
 from typing import NamedTuple
 
 from abduce.search.text import cuts, quantities
 from abduce.search.text.readings import Readings
-from abduce.search.text.term import Op, Term, Values, applied
+from abduce.search.text.term import Op, Term, Values
 
 Place = tuple[int, ...]
 PIECE = 0.6  # the cost of one more piece
@@ -55,7 +54,7 @@ class Concatenation:
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         self.deepened: set[Values] = set()
         effort.left -= 1000 * len(columns) + 5 * len(self.pairs)
-        for term in [*columns, *self.readings.parts]:
+        for term in [*columns, *self.readings.parts, *cuts.across(columns, outputs)]:
             self._add(term)
 
     def deepen(self, allowance: float) -> None:
@@ -68,9 +67,6 @@ class Concatenation:
                 ops = [*cuts.starts(values, self.shapes), *cuts.rewrites(values, self.outputs)]
                 for (op, result), term in product(self.effort.results(ops, values), terms):
                     self._add(op.giving(result, term))
-        without = Op("{0}.replace({1}, '')", "{0} without {1}", 3)
-        for pair in permutations(self.columns[:8], 2):
-            self._add(*applied([without], *pair))
 
     def rules(self) -> list[Term]:
         """The cheapest concatenations that differ on some probe."""
@@ -123,7 +119,7 @@ class Concatenation:
 
     def _pieces(self, rest: Values) -> Iterator[Term]:
         """The terms with which every one of `rest` begins."""
-        common = commonprefix(rest)
+        common = cuts.common_start(rest)
         for size in range(1, len(common) + 1):
             if size == len(common) or (size < 40 and not common[size - 1 : size + 1].isalpha()):
                 yield self._constant(common[:size])
@@ -147,8 +143,9 @@ class Concatenation:
                 if all(map(str.startswith, folded, (text.rstrip().casefold() for text in cut))):
                     shorter = [op.giving(cut, term) for term in terms[:6]]
                     yield from _cased(shorter, rest, folded)
-                    if (bare := tuple(map(str.rstrip, cut))) != cut and cut[0][0].strip():
-                        yield from _cased([applied([cuts.STRIP], t)[0] for t in shorter], rest, folded)
+                    if (bare := tuple(map(str.strip, cut))) != cut:
+                        trimmed = [cuts.STRIP.giving(bare, term) for term in shorter]
+                        yield from _cased(trimmed, rest, folded)
 
     def _constant(self, text: str) -> Term:
         # What every input holds was more likely copied than typed.
@@ -164,7 +161,7 @@ class Concatenation:
         self.effort.left -= (len(pieces) + len(beam) * len(distinct) / 4) * len(pieces[0].probed)
         for path, piece in product(beam, reversed(distinct.values())):
             if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
-                paid = max((c for code, c in piece.shared.items() if code in path.shared), default=0)
+                paid = max([0, *(piece.shared.get(code, 0) for code in path.shared)])
                 pairs = zip(path.probed, piece.probed, strict=True)
                 probed = tuple([None if a is None or b is None else a + b for a, b in pairs])
                 cost = path.cost + PIECE + piece.cost - paid

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import permutations, product, takewhile
 
 from abduce.search.text.primitives.strings import CLASSES, spans
-from abduce.search.text.term import Op, Values, indices
+from abduce.search.text.term import Op, Term, Values, applied, indices
 
 Shape = tuple[str, str, float]
 SHAPES: list[Shape] = [
     ("9+", "run of digits", 2.0),
     ("9+(?:[.,]9+)*", "number", 2.1),
     ("-?9+(?:[.,]9+)*", "signed number", 2.4),
+    (r"(?<=[(\[{<>])[^][(){}<>]+(?=[])}<>])", "bracketed part", 2.3),
     ("[Aa]+", "run of letters", 2.4),
     ("[Aa9]+", "run of letters and digits", 2.6),
     ("[Aa][Aa.'’&-]*(?: [Aa&][Aa.'’&-]*)*", "run of words", 2.6),
@@ -34,6 +36,11 @@ STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
 ATOM = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _CHARACTERS = {"9": "digits", "Aa": "letters", "Aa9": "letters and digits", "A": "capitals"}
 _CHARACTERS |= {"a": "small letters", "Aa9 ": "words and spaces", "9.": "digits and points"}
+_JOINS = [
+    ("{1}.join(tokens({0}, {2}))", "every", 1.8),
+    ("{1}.join(part[0] for part in tokens({0}, {2}))", "the initial of every", 2.1),
+    ("{1}.join(map(str.title, tokens({0}, {2})))", "in title case every", 2.6),
+]
 _REWRITES = [
     Op("' '.join({0}.split())", "{0} with single spaces", 1.8),
     Op("unaccented({0})", "{0} without accents", 2),
@@ -45,6 +52,11 @@ _REWRITES = [
     Op("str(len({0}))", "the length of {0}", 4.5),
     Op("str(len({0}.split()))", "the number of words in {0}", 4.5),
 ]
+
+
+def common_start(texts: Iterable[str]) -> str:
+    same = takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False))
+    return "".join(chars[0] for chars in same)
 
 
 def literal_cost(text: str) -> float:
@@ -77,13 +89,14 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
         yield Op("{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.6, mark)
         shape = rf"(?<!\S)\S*{re.escape(mark)}\S*"
         yield Op("tokens({0}, {2})[0]", "the first word with {1} in {0}", 3.2, mark, shape)
-    for shape, at, which, cost in _matches(values, shapes, 4):
+    for shape, at, which, cost in _found(values, shapes, 4):
         yield Op("tokens({0}, {1})[{2}]", f"{which} in {{0}}", cost, shape, at)
         for side, words in enumerate((f"{{0}} from {which} on", f"{{0}} after {which}")):
             yield Op("{0}[spans({0}, {1})[{2}][{3}]:]", words, cost + 0.8, shape, at, side)
+    yield Op("{0}[-1]", "the last character of {0}", 2.3)
     for size, cost in _sizes(values):
         yield Op("{0}[{1}:]", "{0} without its first {1} character(s)", cost, size)
-        yield Op("tail({0}, {1})", "the last {1} character(s) of {0}", cost - (size == 1), size)
+        yield Op("head({0}[-{1}:], {1})", "the last {1} characters of {0}", cost, size)
 
 
 def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
@@ -95,7 +108,7 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
             yield Op("before({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
     for mark in _punctuation(values):
         yield Op("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.4, mark)
-    for shape, at, which, cost in _matches(values, shapes, 2):
+    for shape, at, which, cost in _found(values, shapes, 2):
         for side, words in enumerate((f"{{0}} before {which}", f"{{0}} to the end of {which}")):
             yield Op("{0}[:spans({0}, {1})[{2}][{3}]]", words, cost + 0.7, shape, at, side)
     for size, cost in _sizes(values):
@@ -107,17 +120,18 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
 def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
     """Operations that change the text throughout."""
     yield from _REWRITES
+    lists = [(r"\S+", "word", 1.8), *SHAPES]
+    if suffix := common_start(output[::-1] for output in outputs)[::-1]:
+        yield Op("{0}.removesuffix({1})", "{0} without a final {1}", 2.6, suffix)
     for rank, (kept, what) in enumerate(_CHARACTERS.items()):
         for sign, words in (("", f"the {what} of {{0}}"), ("^", f"{{0}} without its {what}")):
             yield Op("''.join(tokens({0}, {1}))", words, 2.9 + rank / 10, f"[{sign}{kept}]+")
     for joint in ["", *_punctuation(outputs)[:4], *[", "] * (", " in "".join(outputs))]:
-        for shape, what, cost in [(r"\S+", "word", 1.8), *SHAPES]:
-            words = f"every {what} in {{0}}" + ", joined by {1}" * bool(joint)
-            for each, how in (("", ""), ("[0]", "the initial of "), (".title()", "in title case ")):
-                code = f"(part{each} for part in tokens({{0}}, {{2}}))" if each else "tokens({0}, {2})"
-                yield Op(f"{{1}}.join({code})", how + words, cost + 1.8 + len(each) / 9, joint, shape)
-        for order in ("reversed", "sorted", "dict.fromkeys"):
-            words = "the parts of {0} between {1}, " + order.replace("dict.fromkeys", "each once")
+        for (shape, what, cost), (code, how, price) in product(lists, _JOINS):
+            words = f"{how} {what} in {{0}}" + ", joined by {1}" * bool(joint)
+            yield Op(code, words, cost + price, joint, shape)
+        for order in ("reversed", "sorted"):
+            words = f"{{0}} with its parts between {{1}} {order}"
             yield Op(f"{{1}}.join({order}({{0}}.split({{1}})))", words, 6, joint)
         yield from (_replace(mark, joint) for mark in _punctuation(values))
     for mark in _punctuation(values):
@@ -130,12 +144,24 @@ def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
     yield from (_replace(*edit) for edit, count in edits.items() if count > 1)
 
 
+def across(columns: list[Term], outputs: Values) -> Iterator[Term]:
+    """Terms that draw on several columns at once."""
+    for pair in permutations(columns[:8], 2):
+        yield from applied([Op("{0}.replace({1}, '')", "{0} without {1}", 3)], *pair)
+    shown = [c for c in columns if any(c.values) and all(map(str.__contains__, outputs, c.values))]
+    cells = ", ".join(f"{{{index}}}" for index in range(len(shown)))
+    code, words = f"{{{len(shown)}}}.join(filter(None, [{cells}]))", f"{cells}, if not blank, with "
+    for joint in [", ", *_punctuation(outputs)] if any("" in c.values for c in shown) else []:
+        yield from applied([Op(code, f"{words}{{{len(shown)}}} between", 3, joint)], *shown)
+
+
 def _edits(value: str, output: str) -> Iterator[tuple[str, str]]:
     old, new = ATOM.findall(value[:120]), ATOM.findall(output[:120])
     for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
         if tag in ("replace", "delete"):
             gone, come = "".join(old[a:b]), "".join(new[c:d])
             yield (gone.replace(come, "", 1), "") if come in gone else (gone, come)
+            yield from [(old[a - 1] + gone, old[a - 1] + come)] if a else []
 
 
 def _replace(old: str, new: str) -> Op:
@@ -160,7 +186,7 @@ def _punctuation(values: Values) -> list[str]:
     return [c for c in dict.fromkeys("".join(values)) if CLASSES[ord(c)] not in "Aa9"][:12]
 
 
-def _matches(texts: Values, shapes: list[Shape], most: int) -> Iterator[tuple[str, int, str, float]]:
+def _found(texts: Values, shapes: list[Shape], most: int) -> Iterator[tuple[str, int, str, float]]:
     for shape, what, price in shapes:
         for at, nth, cost in indices(min(len(spans(text, shape)) for text in texts), most):
             yield shape, at, f"the {nth} {what}", price + cost

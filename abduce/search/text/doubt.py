@@ -5,20 +5,20 @@ from collections import Counter
 from itertools import cycle
 
 from abduce.search.text.learner import dearest, evidence
-from abduce.search.text.primitives.strings import outline
-from abduce.search.text.term import BRANCH, Term, Values
+from abduce.search.text.primitives.strings import NO_NUMBER, outline
+from abduce.search.text.term import BRANCH, Op, Term, Values
 
-# What an outline may ignore: the length of a number, and more.
-DIGITS = "(?<=9)(9+|,999)"
-AMOUNTS = "(?<=9)(9+|,999|[.]9+)"
-WORDS = AMOUNTS + "|(?<=a)[-.'’ ]+a"
+# What an outline may ignore: nothing, the length of a number, and that of a phrase as well.
+EXACT, AMOUNTS = "", "(?<=9)(9+|,999|[.]9+)"
+PHRASES = AMOUNTS + "|(?<=a)[-.'’ ]+a"
+_COUNTS_CHARACTERS = ("head(", "{0}[{1}:]", "{0}[:-{1}]")
 
 
 def varied(rows: list[list[str]], count: int) -> list[int]:
     """The indices of up to `count` rows, with as many different outlines as there are."""
     seen: Counter[Values] = Counter()
     turns = []
-    for key in (tuple(outline(cell[:200], DIGITS) for cell in row) for row in rows):
+    for key in (tuple(outline(cell[:200], AMOUNTS) for cell in row) for row in rows):
         seen[key] += 1
         turns.append(seen[key])
     return sorted(range(len(rows)), key=turns.__getitem__)[:count]
@@ -32,24 +32,38 @@ def imagined(row: list[str]) -> list[list[str]]:
         return re.sub(r"(?<!\d)\d{1,2}(?!\d)|\d(?!\d)", lambda _: next(supply), cell)
 
     numbers = (("01", "02", "03"), ("9", "8", "47"), ("10", "00", "00"), ("28",))
-    edits = ((r"[^\W\d_]{2,}", r"\g<0>xY"), (r"\w\b", r"\g<0> Zed"), (r"\d", r"-7"), (r"\d+", "7654300"))
-    return [[renumbered(cell, *some) for cell in row] for some in numbers] + [
-        [re.sub(old, new, cell, count=1) for cell in row] for old, new in edits
-    ]
+    edits = {r"[^\W\d_]{2,}": r"\g<0>xY", r"\w\b": r"\g<0> Zed", r"\d": "-7", r"\d+": "7654300"}
+    edited = [[re.sub(old, new, cell, count=1) for cell in row] for old, new in edits.items()]
+    return edited + [[renumbered(cell, *some) for cell in row] for some in numbers]
 
 
 def likeness(rule: Term, columns: list[Term], outputs: Values) -> str:
     """A condition that holds where an input and its `answer` are like the examples."""
-    thin = any(min(map(p.operands[0].values.count, (True, False))) < 2 for p in rule.walk() if p.op is BRANCH)
-    if thin or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > evidence(outputs):
+    parts = list(rule.walk())
+    sides = [p.operands[0].values.count(side) for p in parts if p.op is BRANCH for side in (0, 1)]
+    if 1 in sides or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > evidence(outputs):
         return "False"
-    checks = [("answer", outputs, WORDS)]
-    for column in columns:
-        code = column.op.code
-        uses = [p.op.code for p in rule.walk() if code in [o.op.code for o in p.operands]]
-        if any(not use.startswith(("read_date", "read_time")) for use in uses):
-            checks.append((code, column.values, AMOUNTS))
-    return " and ".join(
-        f"outline({code}, {ignored!r}) in {{{repr(sorted({outline(v, ignored) for v in values}))[1:-1]}}}"
-        for code, values, ignored in checks
-    )
+    checks = [_like("answer", outputs, AMOUNTS)]
+    for check in ("{0} == {0}.upper()", "{0} == {0}.lower()", "not {0}[:1].islower()"):
+        if all(Op(check, "", 0).run(outputs) or ()) and any(map(str.isalpha, "".join(outputs))):
+            checks.append(check.format("answer"))
+    counts = any(part.op.code.startswith(_COUNTS_CHARACTERS) for part in parts)
+    for code, values in ((column.op.code, column.values) for column in columns):
+        uses = {p.op.code[:9] for p in parts if code in [other.op.code for other in p.operands]}
+        units = {value.translate(NO_NUMBER) for value in values}
+        if uses == {"read_numb"} and len(units) == 1:
+            checks.append(f"{code}.translate(NO_NUMBER) == {units.pop()!r}")
+        # The readers of dates and times know many spellings, and raise on others.
+        if uses - {"read_date", "read_time"}:
+            checks.append(_like(code, values, *[EXACT] * counts, AMOUNTS))
+    return "(\n        " + "\n        and ".join(checks) + "\n    )"
+
+
+def _like(code: str, values: Values, *levels: str) -> str:
+    """A check for the finest outline that all `values` share or, with none, for their symbols."""
+    for ignored in (*levels, PHRASES):
+        if len(outlines := {outline(value, ignored) for value in values}) == 1:
+            return f"outline({code}, {ignored!r}) == {outlines.pop()!r}"
+    symbols = "".join(sorted({char for value in values for char in outline(value, AMOUNTS)}))
+    filled = f"{code} != '' and " * all(values)
+    return f"{filled}not outline({code}, {AMOUNTS!r}).strip({symbols!r})"

@@ -42,13 +42,15 @@ class Learner:
         for test in sorted(_conditions(self._narrowed(subset)), key=lambda term: term.cost):
             holds = tuple(compress(subset, test.values))
             sides = sorted(sorted([holds, tuple(i for i in subset if i not in holds)]), key=len)
-            splits.setdefault(tuple(sides), []).append(test)
+            # An arbitrary limit that sets one example apart would only name that example.
+            if len(sides[0]) > 1 or (sides[0] and subset[2:] and test.cost < 2.5):
+                splits.setdefault(tuple(sides), []).append(test)
         found: list[Term] = []
         for nested, (small, large) in product((False, True)[:depth], list(splits)[:40]):
             tests = splits[small, large][:6]
             if self.effort.left < 0 or (found and (nested or tests[0].cost > found[0].cost - 6)):
                 break
-            if small and self._flat(small) and (small[1:] or not nested):
+            if (small[1:] or not nested) and self._flat(small):
                 others = self._branched(large, depth - 1) if nested else self._flat(large)
                 for test, one, other in product(tests, self._flat(small)[:3], others[:3]):
                     pair = (one, other) if test.values[subset.index(small[0])] else (other, one)
@@ -101,13 +103,14 @@ def _explains(rule: Term) -> bool:
 
 
 def _conditions(columns: list[Term]) -> Iterator[Term]:
-    for column in columns if len(columns[0].values) > 1 else ():
+    for column in columns:
         ops, atom = list(_TESTS), r"^.|[^\W\d_]+|\d+|."
         held = Counter(a for v in column.values for a in dict.fromkeys(re.findall(atom, v[:200])))
         # A word that one example alone holds would only name that example.
         for mark in (mark for mark, count in held.items() if count > 1 or not mark.isalnum()):
             cost = 1.2 + min(literal_cost(mark), 1.5) + mark.isalnum()
-            ops.append(Op("{1} in {0}", "{0} contains {1}", cost + (len(mark) == mark.isalnum()), mark))
+            if len(mark) > 1 or not mark.isalnum():
+                ops.append(Op("{1} in {0}", "{0} contains {1}", cost, mark))
             ops.append(Op("{0}.startswith({1})", "{0} starts with {1}", cost + 0.3, mark))
             ops.append(Op("{0}.endswith({1})", "{0} ends with {1}", cost + 0.4, mark))
         for size, what, cost in (("len({0}.split())", "words", 1.8), ("len({0})", "characters", 3)):

@@ -43,8 +43,8 @@ def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Itera
     if power := re.match(r"-?\d(?:\.(\d{1,12}))?([eE])[-+]?\d", rest[0]):
         form = f".{len(power[1] or '')}{power[2]}"
         codes = ["format(float({0}), {1})", "format({0}, {1})", "format({0}, {1}).replace('+', '')"]
-        for source in sources:
-            yield from applied((Op(c, "{0} in scientific notation", 2, form) for c in codes), source)
+        ops = [Op(code, "{0} in scientific notation", 2, form) for code in codes]
+        yield from (term for source in sources for term in applied(ops, source))
     seen = set()
     for group, point in _SEPARATORS:
         whole = rf"\d{{1,3}}(?:[{group}]\d{{3}}){{1,5}}|" * bool(group) + r"\d{1,15}(?!\d)|(?=.\d)"
@@ -117,7 +117,7 @@ def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Iterator
     unit = (min(slack) * 2).normalize()
 
     def near(term: Term, scale: int = 1) -> bool:
-        return all(abs(v * scale - g) <= s for v, g, s in zip(term.values, goals, slack, strict=True))
+        return all(map(lambda v, g, most: abs(v * scale - g) <= most, term.values, goals, slack))
 
     yield from filter(near, pairs)
     for ratio in (term for term in pairs if near(term, 100)):
@@ -144,8 +144,8 @@ def _scalings(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
         for sign, exact in (("*", goal / value), ("/", value / goal)):
             factors = [(Decimal(unit), 2.2) for unit in _UNITS.split()]
             factors += [(significant(exact, n), 2.2 + 0.8 * n) for n in range(1, 10) if values[1:]]
-            close = [(f, c) for f, c in factors if abs(f / exact - 1) <= abs(error / goal) and f != 1]
-            yield from (_by(sign, factor, cost) for factor, cost in close[:3])
+            close = [(f, cost) for f, cost in factors if abs((f / exact - 1) * goal) <= error]
+            yield from (_by(sign, factor, cost) for factor, cost in close[:3] if factor != 1)
 
 
 def _stepped(

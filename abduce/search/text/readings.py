@@ -8,7 +8,6 @@ from abduce.search.text.primitives.dates import TIME
 from abduce.search.text.primitives.numbers import read_numbers
 from abduce.search.text.term import Op, Term, Values, applied, indices
 
-_ORDERS = {"mdy": 0.0, "dmy": 0.1, "ymd": 1.2, "myd": 1.4, "ym": 1.5}
 _PIVOTS = {30: 0.0, 69: 0.4, 100: 1.5, 0: 1.5}
 _NUMBERED = [
     ("{0}['day']", "day of {0}", 0.7),
@@ -58,7 +57,7 @@ class Readings:
         for date in dates[:2]:
             self.numbers += applied([Op("Decimal({0}['year'])", "the year of {0}", 1.5)], date)
         days = Op(f"Decimal({_GAPS['day']})", "the days from {1} to {0}", 1.5)
-        self.numbers += [term for pair in permutations(dates[:6], 2) for term in applied([days], *pair)]
+        self.numbers += [n for pair in permutations(dates[:6], 2) for n in applied([days], *pair)]
         for number in plain:
             low, high = min(number.values), max(number.values)
             dates += applied((op for a, b, op in _COUNTED if a <= low <= high <= b), number)
@@ -71,16 +70,16 @@ class Readings:
 
 
 def numbers(column: Term) -> Iterator[Term]:
-    wordy = any(re.search(r"[^\W\d]{2}", value) for value in column.values)
+    only = 0.6 + any(re.search(r"[^\W\d]{2}", value) for value in column.values)
     for point, price, how in ((".", 0, ""), (",", 1.3, " (with a decimal comma)")):
         count = min(len(read_numbers(value[:2000], point)) for value in column.values)
         if count and (point == "." or "," in "".join(column.values + column.probed)):
-            ops = [Op("read_number({0}, {1})", "the number in {0}" + how, 0.6 + wordy + price, point)]
+            ops = [Op("read_number({0}, {1})", "the number in {0}" + how, only + price, point)]
             for at, nth, cost in indices(count, 3):
                 words = f"the {nth} number in {{0}}{how}"
                 ops.append(Op("read_numbers({0}, {1})[{2}]", words, 2.2 + price + cost, point, at))
             for total in ("sum", "max", "min") if count > 1 and point == "." else ():
-                ops.append(Op(total + "(read_numbers({0}))", f"the {total} of those in {{0}}", 4))
+                ops.append(Op(total + "(read_numbers({0}))", f"the {total} of {{0}}", 4))
             yield from applied(ops, column)
 
 
@@ -114,14 +113,17 @@ def _dates(column: Term, real: int) -> list[Term]:
         return applied([Op(code, words, 0.6 + cost + _PIVOTS[pivot], order, at, pivot)], column)
 
     found: list[Term] = []
+    cells = " ".join(column.values + column.probed[:real])
+    dotted = bool(re.search(r"\d\.\d\d?\.\d", cells))
+    orders = {"mdy": 0.2 * dotted, "dmy": 0.1, "ymd": 1.2, "myd": 1.4, "ym": 1.5}
     for at, price in ((0, 0), (1, 0.4), (-1, 1.2)):
-        terms = [term for order, cost in _ORDERS.items() for term in read(order, at, price + cost)]
-        # Only a column that no one order explains may mix them.
-        if all(None in term.probed[:real] for term in terms):
-            terms += read("any", at, price + 1)
+        terms = [term for order, cost in orders.items() for term in read(order, at, price + cost)]
+        # Orders mix only where no one order will do. Dots mostly mean day first.
+        if all(None in term.probed[:real] for term in terms) or (dotted and "/" in cells):
+            terms += read("any", at, price - 0.1)
         if not terms:
             break
-        found += terms
+        found += sorted(terms, key=lambda term: term.cost)
     for term, pivot in product(found[:2], list(_PIVOTS)[1:]):
         found += read(str(term.op.constants[0]), 0, term.cost - 0.6, pivot)
     for term in found:

@@ -13,7 +13,7 @@ PRIMITIVES = (strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
 MISFIT = (ValueError, IndexError, ArithmeticError)  # what a primitive raises on an unfit input
 # A rule keeps what these calls give in a variable, and pays for it once however often it uses it.
-_VARIABLES = {"read_date": "date", "read_time": "time", "read_numb": "number", "round_to(": "mark"}
+_VARIABLES = {"read_date": "date", "read_time": "time", "read_numb": "number", "round_to(": "bound"}
 Values = tuple[Any, ...]
 
 
@@ -71,9 +71,10 @@ class Term:
             yield from term.walk()
         yield self
 
-    def words(self) -> str:
+    def words(self, names: dict[str, str]) -> str:
         shown = [f'"{item}"' if isinstance(item, str) else item for item in self.op.constants]
-        return self.op.words.format(*(term.words() for term in self.operands), *shown)
+        operands = (names.get(term.code({})) or term.words(names) for term in self.operands)
+        return self.op.words.format(*operands, *shown)
 
     def code(self, variables: dict[str, str]) -> str:
         operands = (variables.get(term.code({})) or term.code(variables) for term in self.operands)
@@ -92,17 +93,21 @@ def statements(term: Term) -> list[str]:
         condition, then, otherwise = term.operands
         body = [f"    {line}" for line in statements(then)]
         return [f"if {_tidy(condition, {})}:", *body, *statements(otherwise)]
-    lines: list[str] = []
-    variables: dict[str, str] = {}
-    for part in term.walk():
-        if (name := _VARIABLES.get(part.op.code[:9])) and part.code({}) not in variables:
-            name += f"_{len(variables) + 1}" * (name in variables.values())
-            lines.append(f"{name} = {_tidy(part, variables)}")
-            variables[part.code({})] = name
+    named = _named(term)
+    variables = {part.code({}): name for name, part in named.items()}
+    lines = [f"{name} = {_tidy(part, variables)}" for name, part in named.items()]
     if len(whole := _tidy(term, variables)) <= 80:
         return [*lines, f"return {whole}"]
     first, *rest = (_tidy(piece, variables) for piece in term.operands)
     return [*lines, "return (", f"    {first}", *(f"    + {piece}" for piece in rest), ")"]
+
+
+def sentence(term: Term) -> str:
+    codes = [part.code({}) for part in term.walk()]
+    named = {f"the {n}": part for n, part in _named(term).items() if codes.count(part.code({})) > 1}
+    names = {part.code({}): name.replace("_", " ") for name, part in named.items()}
+    lead = "".join(f"Let {names[p.code({})]} be {p.words(names)}. " for p in named.values())
+    return f"{lead}Write {term.words(names)}."
 
 
 def indices(count: int, most: int) -> Iterator[tuple[int, str, float]]:
@@ -111,6 +116,14 @@ def indices(count: int, most: int) -> Iterator[tuple[int, str, float]]:
         word = ("first", "second", "third")[index] if index < 3 else numbers.with_suffix(index + 1)
         yield index, word, 0.5 * index**0.5
         yield -1 - index, f"{word}-last" if index else "last", 0.1 + 0.7 * index**0.5
+
+
+def _named(term: Term) -> dict[str, Term]:
+    named: dict[str, Term] = {}
+    for part in {part.code({}): part for part in term.walk()}.values():
+        if name := _VARIABLES.get(part.op.code[:9]):
+            named[name + f"_{len(named) + 1}" * (name in named)] = part
+    return named
 
 
 def _tidy(term: Term, variables: dict[str, str]) -> str:

@@ -20,7 +20,7 @@ DATES = (
     rf"{MONTH}|^\d{{4}}$",
 )
 TIME = re.compile(
-    r"(?<![\d:])(\d\d?)(?=[:h]\d\d(?!\d)|:\d:|(?:\.\d\d)? ?[ap]\.?m?\b(?<!\d a))"
+    r"(?:(?<![\d:])|(?<=\d{4}:))(\d\d?)(?=[:h]\d\d(?!\d)|:\d:|(?:\.\d\d)? ?[ap]\.?m?\b(?<!\d a))"
     r"(?:[:.h](\d\d?))?(?::(\d\d?(?:\.\d+)?))?(?: ?([ap])\.?m?\b)?(?: (?:UTC|GMT|[A-Z][SD]T)\b)?",
     re.IGNORECASE,
 )
@@ -50,14 +50,15 @@ def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> D
     if name := re.search(MONTH, written, re.I):
         date["month"] = MONTH_NUMBERS[name[0][:3].lower()]
     if order == "any":
-        order = "dmy" if "." in written or (numbers and int(numbers[0][-2:]) > 12) else "mdy"
+        first, second, *_ = (int(number[-2:]) for number in [*numbers, "0", "0"])
+        order = "dmy" if first > 12 or ("." in written and second <= 12) else "mdy"
     if year := next((item for item in numbers if len(item) > 2 or int(item) > 31), None):
         order = "md" if year == numbers[0] or len(numbers) == 2 else order
         numbers.remove(year)
         date["year"] = int(year.lstrip("'’"))
     parts = [{"y": "year", "m": "month", "d": "day"}[letter] for letter in order]
-    for number in numbers:
-        date[[part for part in parts if part not in date].pop(0)] = int(number)
+    unknown = [part for part in parts if part not in date]
+    date.update(zip(unknown[: len(numbers)], map(int, numbers), strict=True))
     if date.get("year", 100) < 100:
         date["year"] += 2000 if date["year"] < pivot else 1900
     datetime.date(date.get("year", 2000), date.get("month", 1), date.get("day", 1))  # or raise

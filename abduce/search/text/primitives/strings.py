@@ -14,6 +14,7 @@ class _Classes(dict[int, str]):
 
 
 CLASSES = _Classes()
+NO_NUMBER = str.maketrans("", "", "0123456789.,")
 
 
 @lru_cache(maxsize=256)
@@ -43,10 +44,6 @@ def head(text: str, length: int) -> str:
     if len(text) < length:
         raise ValueError(f"fewer than {length} characters")
     return text[:length]
-
-
-def tail(text: str, length: int) -> str:
-    return head(text[-length:], length)
 
 
 def unaccented(text: str) -> str:
