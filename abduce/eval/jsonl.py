@@ -1,0 +1,30 @@
+"""JSON Lines as people save them: any Unicode encoding, blank lines, gzipped or not."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from abduce.errors import InputError
+from abduce.tasks.files import MAX_FILE_BYTES, parse_json
+
+
+def read_jsonl(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each line's place, worded for an error message, and its value."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as binary:
+            text = io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4]))
+            for number, line in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES), ""), 1):
+                where = f"{path}, line {number}"
+                if len(line) == MAX_FILE_BYTES:
+                    raise InputError(f"{where} is over the limit of {MAX_FILE_BYTES // 2**20} MB")
+                if line.strip():
+                    yield where, parse_json(line, where)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {cause}") from None

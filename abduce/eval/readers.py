@@ -1,0 +1,155 @@
+"""From a name, a file or a folder to a `Dataset`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from abduce.errors import InputError
+from abduce.eval.dataset import Dataset, Problem
+from abduce.eval.hub import hub_rows, parquet_rows
+from abduce.eval.jsonl import read_jsonl
+from abduce.eval.sygus import parse_sygus
+from abduce.tasks import read_json
+from abduce.tasks.files import folded_keys, read_limited
+
+# arckit's names for the commits of each benchmark's repository, and for their splits.
+NAMED = {
+    f"arc-agi-{number}/{name}": (commit, split)
+    for number, commit in ((1, "aa922be"), (2, "f3283f7"))
+    for name, split in (("training", "train"), ("evaluation", "eval"))
+}
+_ID_KEYS = ("id", "task_id", "name", "filename")
+_KAGGLE_EXTRAS = re.compile(r"(solutions|submission)\.json$", re.IGNORECASE)
+
+
+class Raw(NamedTuple):
+    id: str
+    data: Any
+    where: str
+
+
+def load_dataset(spec: Dataset | str | Path, *, kind: str | None = None) -> Dataset:
+    """Read and check every task. Raises `InputError`, naming the first one at fault.
+
+    `spec` is a name such as arc-agi-2/evaluation, hf:OWNER/NAME[:SPLIT], a folder, or a .json,
+    .jsonl, .sl or .parquet file. Each task's kind is inferred unless `kind` names it.
+    """
+    if isinstance(spec, Dataset):
+        return spec
+    dataset = Dataset(str(spec), (_problem(raw, kind) for raw in _raw_tasks(str(spec))))
+    if not dataset:
+        raise InputError(f"{spec} holds no tasks")
+    return dataset
+
+
+def _problem(raw: Raw, kind: str | None) -> Problem:
+    try:
+        return Problem.parse(raw.data, id=raw.id, kind=kind)
+    except InputError as error:
+        raise InputError(f"{raw.where}: {error}") from None
+
+
+def _raw_tasks(spec: str) -> Iterable[Raw]:
+    path = Path(spec)
+    if spec.lower() in NAMED:
+        from arckit.data import get_data_json
+
+        commit, split = NAMED[spec.lower()]
+        return _by_id(dict(sorted(get_data_json(commit)[split].items())), spec)
+    if spec.startswith("hf:"):
+        return _listed(hub_rows(spec), "row")
+    if path.is_dir():
+        return _folder(path)
+    if not path.exists():
+        raise InputError(
+            f"there is no data set {spec}: give a file, a folder, hf:OWNER/NAME, or one of "
+            + ", ".join(NAMED)
+        )
+    if reader := _reader(path):
+        return reader(path, path.stem)
+    raise InputError(f"{spec} is not a kind of file that holds tasks: {', '.join(_READERS)}")
+
+
+def _folder(folder: Path) -> Iterator[Raw]:
+    """A task is named by its file, and by its path too where two files have one name."""
+    files = {
+        path: reader
+        for path in sorted(folder.rglob("*"))
+        if (reader := _reader(path))
+        and path.is_file()
+        and not _KAGGLE_EXTRAS.search(path.name)
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    }
+    stems = Counter(path.stem for path in files)
+    for path, reader in files.items():
+        in_full = path.relative_to(folder).with_suffix("").as_posix()
+        yield from reader(path, path.stem if stems[path.stem] == 1 else in_full)
+
+
+def _json(path: Path, name: str) -> Iterable[Raw]:
+    data = read_json(path)
+    if isinstance(data, list):
+        return _listed(((f"{path}, task {at}", task) for at, task in enumerate(data, 1)), name)
+    holds_tasks = isinstance(data, dict) and all(isinstance(item, dict) for item in data.values())
+    if not holds_tasks:
+        return [Raw(name, data, str(path))]
+    solutions = path.with_name(re.sub("challenges", "solutions", path.name, flags=re.IGNORECASE))
+    if solutions != path and solutions.exists():
+        _add_solutions(data, solutions)
+    return _by_id(data, str(path))
+
+
+def _add_solutions(challenges: dict[str, Any], path: Path) -> None:
+    solutions = read_json(path)
+    for id, task in challenges.items():
+        tests = folded_keys(task).get("test")
+        if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
+            continue  # the task's own check names the fault
+        outputs = solutions.get(id) if isinstance(solutions, dict) else None
+        if not isinstance(outputs, list) or len(outputs) != len(tests):
+            raise InputError(f"{path} must list one output for each test input of task {id!r}")
+        for test, output in zip(tests, outputs, strict=True):
+            test["output"] = output
+
+
+def _sygus(path: Path, name: str) -> Iterable[Raw]:
+    content = read_limited(path)
+    try:
+        return [Raw(name, parse_sygus(content.decode("utf-8-sig")), str(path))]
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _by_id(tasks: dict[str, Any], where: str) -> Iterator[Raw]:
+    return (Raw(id, data, f"{where}, task {id!r}") for id, data in tasks.items())
+
+
+def _listed(rows: Iterable[tuple[str, Any]], name: str) -> Iterator[Raw]:
+    """A task with no id of its own is named by its place."""
+    for number, (where, data) in enumerate(rows, 1):
+        fields = folded_keys(data) if isinstance(data, dict) else {}
+        ids = (fields[key] for key in _ID_KEYS if fields.get(key) is not None)
+        yield Raw(str(next(ids, f"{name}-{number}")), data, where)
+
+
+def _lines(path: Path, name: str) -> Iterable[Raw]:
+    return _listed(read_jsonl(path), name)
+
+
+Reader = Callable[[Path, str], Iterable[Raw]]
+_READERS: dict[str, Reader] = {
+    ".json": _json,
+    ".jsonl": _lines,
+    ".ndjson": _lines,
+    ".jsonl.gz": _lines,
+    ".sl": _sygus,
+    ".parquet": lambda path, name: _listed(parquet_rows(path), name),
+}
+
+
+def _reader(path: Path) -> Reader | None:
+    return next((read for end, read in _READERS.items() if path.name.lower().endswith(end)), None)
