@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from abduce.search.rule import Rule
@@ -56,13 +57,12 @@ def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
         kept += [rival] * _adds(rival.answers, [other.answers for other in kept])
     most = len(kept) + unseen_rivals
     for rival in (rival for rival in close if len(kept) < most and rival not in kept):
-        # No probe need fall between the limits of two conditions.
-        tests = [other.term.operands[0] for other in kept]
-        new_test = rival.term.op is BRANCH and rival.term.operands[0] not in tests
-        kept += [rival] * (new_test or _adds(rival.term.probed, [k.term.probed for k in kept]))
-    columns = _columns(task, [_row(example.input) for example in task.train], [])
-    condition = doubt.likeness(best.term, columns, tuple(example.output for example in task.train))
-    argument = _header(task).removeprefix("def transform(").removesuffix(") -> str:")
+        # Conditions may part only in a gap between the examples, where no probe falls.
+        is_new = rival.term.op is BRANCH or _adds(rival.term.probed, [k.term.probed for k in kept])
+        kept += [rival] * is_new
+    columns = _columns(task, [_row(x) for x, _ in task.train], [])
+    condition = doubt.likeness(best.term, columns, tuple(y for _, y in task.train))
+    argument = task.kind.signature(task.train[0].input).partition("(")[2].partition(")")[0]
     source = f"def familiar({argument}, answer: str) -> bool:\n    return {condition}"
     familiar = _load(source)
     sure = tuple(
@@ -81,36 +81,32 @@ def _fitting(task: Task) -> list[_Candidate]:
     probes = [tests[index] for index in doubt.varied(tests, 16)]
     active = doubt.varied([[*_row(x), y] for x, y in task.train], 8)
     usual = {outline(output, doubt.PHRASES) for _, output in task.train}
-    effort, found = Effort(EFFORT), list[_Candidate]()
-    while not found:
+    header, effort = task.kind.signature(task.train[0].input) + ":", Effort(EFFORT)
+    while True:
         columns = _columns(task, [rows[i] for i in active], probes + doubt.imagined(rows[0]))
-        outputs, missed = tuple(task.train[index].output for index in active), []
+        outputs, found, missed = tuple(task.train[index].output for index in active), [], []
         for rule in Learner(columns, outputs, len(probes), effort).rules():
-            function = _load(source := "\n    ".join([_header(task), *statements(rule)]))
-            wrong = (i for i, (x, y) in enumerate(task.train) if _answer(function, x) != y)
+            function = _load(source := "\n    ".join([header, *statements(rule)]))
+            wrong = (i for i, (x, y) in enumerate(task.train) if function(x) != y)
             if (index := next(wrong, None)) is not None:
                 missed += [index] * (index not in active)
                 continue
-            answers = tuple(_answer(function, value) for value in task.test)
+            answers = tuple(map(function, task.test))
             odd = [a is not None and outline(a, doubt.PHRASES) not in usual for a in answers]
             cost = rule.cost + failing(answers) + 2 * sum(odd) / max(len(odd), 1)
             found.append(_Candidate(cost, rule, source, answers))
-        if not missed:
-            break
+        if found or not missed:
+            return found
         active += list(dict.fromkeys(missed))[:2]
-    return found
 
 
 def _columns(task: Task, rows: list[list[str]], probes: list[list[str]]) -> list[Term]:
-    columns = []
-    for index, values in enumerate(zip(*rows, strict=True)):
-        code = f"row[{index}]" if isinstance(task.train[0].input, list) else "text"
-        name = task.columns[index] if task.columns else index + 1
-        columns.append(
-            Op(code, "column {0}" if "[" in code else "the text", 0, name).giving(values)
-        )
-        columns[-1].probed = tuple(probe[index] for probe in probes)
-    return columns
+    ops = [Op("text", "the text", 0)]
+    if isinstance(task.train[0].input, list):
+        names = task.columns or range(1, len(rows[0]) + 1)
+        ops = [Op(f"row[{index}]", "column {0}", 0, name) for index, name in enumerate(names)]
+    cells = zip(ops, zip(*rows, *probes, strict=True), strict=True)
+    return [op.leaf(values[: len(rows)], values[len(rows) :]) for op, values in cells]
 
 
 def _adds(answers: Values, earlier: list[Values]) -> bool:
@@ -118,22 +114,12 @@ def _adds(answers: Values, earlier: list[Values]) -> bool:
     return any(new not in (None, *old) for new, *old in zip(answers, *earlier, strict=True))
 
 
-def _header(task: Task) -> str:
-    return task.kind.signature(task.train[0].input) + ":"
-
-
 def _row(value: str | list[str]) -> list[str]:
     return value if isinstance(value, list) else [value]
 
 
 def _load(source: str) -> Callable[..., Any]:
+    """The function in `source`, giving None where it raises."""
     defined: dict[str, Callable[..., Any]] = {}
     exec(source, term.NAMESPACE, defined)
-    return defined.popitem()[1]
-
-
-def _answer(function: Callable[..., str], value: object) -> str | None:
-    try:
-        return function(value)
-    except term.MISFIT:
-        return None
+    return partial(term.attempt, *defined.values())

@@ -1,25 +1,24 @@
-"""Finds the ways to write the outputs as pieces in a row.
-
-A place is how far each output has been written. Parts of the input are indexed by their first
-characters, so the pieces that can come next at a place are looked up, not enumerated.
-"""
+"""Finds the ways to write the outputs as pieces in a row, looked up by their first characters."""
 
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from os.path import commonprefix
 from typing import NamedTuple
 
-from abduce.search.text import cuts, quantities
+from abduce.search.text import cuts
+from abduce.search.text.quantities import combined, number_pieces, time_pieces
 from abduce.search.text.readings import Readings
-from abduce.search.text.term import Op, Term, Values
+from abduce.search.text.term import Op, Term, Values, attempt
 
-Place = tuple[int, ...]
+Place = tuple[int, ...]  # how far each output has been written
 PIECE = 0.6  # the cost of one more piece
 FAILING = 6.0  # the cost of failing on all the unlabelled inputs
 SPREAD = 4.0  # how much dearer than the cheapest a candidate may be
 BEAM = 24
+STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
 
 
 @dataclass
@@ -48,8 +47,8 @@ class Concatenation:
         """The first `real` of the columns' probes are the task's own unlabelled inputs."""
         self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
         self.shapes, self.readings = cuts.shapes_of(outputs), Readings(columns, outputs, real)
-        self.pairs = quantities.combined(self.readings.numbers)
-        self.parts: dict[Values, list[Term]] = {}
+        self.pairs = combined(self.readings.numbers)
+        self.parts: dict[Values, list[Term]] = defaultdict(list)
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         self.deepened: set[Values] = set()
@@ -60,7 +59,7 @@ class Concatenation:
     def deepen(self, allowance: float) -> None:
         """Applies one more operation to the parts found so far, cheapest first."""
         floor = max(self.effort.left - allowance, 0)
-        plain = [_cheapest([t for t in terms if not t.shared], 3) for terms in self.parts.values()]
+        plain = [_cheapest([t for t in terms if not t.shared], 2) for terms in self.parts.values()]
         for terms in sorted(filter(None, plain), key=lambda terms: terms[0].cost):
             if (values := terms[0].values) not in self.deepened and self.effort.left > floor:
                 self.deepened.add(values)
@@ -68,9 +67,9 @@ class Concatenation:
                 for (op, result), term in product(self.effort.results(ops, values), terms):
                     self._add(op.giving(result, term))
 
-    def rules(self) -> list[Term]:
+    def rules(self) -> Iterator[Term]:
         """The cheapest concatenations that differ on some probe."""
-        edges, goal = self._explore(), tuple(map(len, self.outputs))
+        edges = self._explore(goal := tuple(map(len, self.outputs)))
         useful = {goal}
         for place in sorted(edges, reverse=True):
             if not useful.isdisjoint(edges[place]):
@@ -80,28 +79,24 @@ class Concatenation:
         for place in sorted(useful - {goal}):
             beam = self._prune(paths.pop(place, []))[: BEAM if self.effort.left > 0 else 1]
             for target in useful.intersection(edges[place]):
-                paths[target] += self._extend(beam, _cheapest(edges[place][target], BEAM))
-        found = []
+                paths[target] += self._extend(beam, _cheapest(edges[place][target], 16))
         for path in self._prune(paths[goal]):
             pieces = path.pieces or (self._constant(""),)
             slots = [f"{{{index}}}" for index in range(len(pieces))]
             op = Op(" + ".join(slots), ", then ".join(slots), 0)
-            found.append(Term(op, pieces, self.outputs, path.cost))
-        return found
+            yield Term(op, pieces, self.outputs, path.cost)
 
     def _add(self, term: Term) -> None:
-        values = term.values
-        if any(values) and values not in self.parts:
+        if any(values := term.values) and values not in self.parts:
             self.by_initials[_initials(values) if all(values) else ()].append(values)
-        self.parts.setdefault(values, []).append(term)
+        self.parts[values].append(term)
         if (stripped := tuple(map(str.strip, values))) != values:
-            self._add(cuts.STRIP.giving(stripped, term))
+            self._add(STRIP.giving(stripped, term))
 
-    def _explore(self) -> dict[Place, dict[Place, list[Term]]]:
+    def _explore(self, goal: Place) -> dict[Place, dict[Place, list[Term]]]:
         """The pieces between places, from the cheapest places to reach."""
         edges: dict[Place, dict[Place, list[Term]]] = {}
-        goal, limit = tuple(map(len, self.outputs)), 80.0
-        queue = [(0.0, (0,) * len(goal))]
+        limit, queue = 80.0, [(0.0, (0,) * len(goal))]
         while queue and queue[0][0] <= limit and len(edges) < 100 and self.effort.left > 0:
             cost, place = heapq.heappop(queue)
             if place == goal:
@@ -114,18 +109,18 @@ class Concatenation:
                     target = tuple(at + len(v) for at, v in zip(place, piece.values, strict=True))
                     edges[place][target].append(piece)
                 for target, pieces in edges[place].items():
-                    heapq.heappush(queue, (cost + PIECE + _cheapest(pieces, 1)[0].cost, target))
+                    heapq.heappush(queue, (cost + PIECE + min(p.cost for p in pieces), target))
         return edges
 
     def _pieces(self, rest: Values) -> Iterator[Term]:
         """The terms with which every one of `rest` begins."""
-        common = cuts.common_start(rest)
+        common = commonprefix(rest)  # noqa: RUF071
         for size in range(1, len(common) + 1):
             if size == len(common) or (size < 40 and not common[size - 1 : size + 1].isalpha()):
                 yield self._constant(common[:size])
         numbers, times = self.readings.numbers, self.readings.times
-        amounts = [*quantities.number_pieces(numbers, self.pairs, rest)]
-        amounts += quantities.time_pieces(times, rest)
+        amounts: list[Term] = attempt(list, number_pieces(numbers, self.pairs, rest)) or []
+        amounts += attempt(list, time_pieces(times, rest)) or []
         self.effort.left -= 10 * len(amounts) + len(self.by_initials[()])
         self.effort.left -= rest[0][:1].isdigit() * (400 * len(numbers) + 2 * len(self.pairs))
         yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
@@ -133,7 +128,7 @@ class Concatenation:
         for values in self.by_initials[()]:
             yield from _cased(self.parts[values], rest, folded)
         for values in self.by_initials.get(_initials(rest), ()):
-            terms = self.parts[values] = _cheapest(self.parts[values], BEAM)
+            terms = self.parts[values] = _cheapest(self.parts[values], 16)
             yield from _cased(terms, rest, folded)
             if values not in self.ends:
                 ends = self.effort.results(cuts.ends(values, self.shapes), values)
@@ -141,20 +136,17 @@ class Concatenation:
             self.effort.left -= len(self.ends[values]) / 2
             for op, cut in self.ends[values]:
                 if all(map(str.startswith, folded, (text.rstrip().casefold() for text in cut))):
-                    shorter = [op.giving(cut, term) for term in terms[:6]]
+                    shorter = [op.giving(cut, term) for term in terms[:8]]
                     yield from _cased(shorter, rest, folded)
                     if (bare := tuple(map(str.strip, cut))) != cut:
-                        trimmed = [cuts.STRIP.giving(bare, term) for term in shorter]
-                        yield from _cased(trimmed, rest, folded)
+                        yield from _cased([STRIP.giving(bare, t) for t in shorter], rest, folded)
 
     def _constant(self, text: str) -> Term:
         # What every input holds was more likely copied than typed.
         word = max(filter(str.isalnum, cuts.ATOM.findall(text.lower())), key=len, default="")
         copied = word and any(all(word in v.lower() for v in c.values) for c in self.columns)
         op = Op("{0}", "{0}", 0.2 + cuts.literal_cost(text) + 1.5 * bool(copied), text)
-        constant = op.giving((text,) * len(self.outputs))
-        constant.probed = (text,) * len(self.columns[0].probed)
-        return constant
+        return op.leaf((text,) * len(self.outputs), (text,) * len(self.columns[0].probed))
 
     def _extend(self, beam: list[_Path], pieces: list[Term]) -> Iterator[_Path]:
         distinct = {(piece.probed, *piece.shared): piece for piece in reversed(pieces)}
@@ -162,6 +154,8 @@ class Concatenation:
         for path, piece in product(beam, reversed(distinct.values())):
             if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
                 paid = max([0, *(piece.shared.get(code, 0) for code in path.shared)])
+                # The parts of one date tend to stand together.
+                paid += 0.1 * bool(paid and piece.shared == path.pieces[-2:][0].shared)
                 pairs = zip(path.probed, piece.probed, strict=True)
                 probed = tuple([None if a is None or b is None else a + b for a, b in pairs])
                 cost = path.cost + PIECE + piece.cost - paid
@@ -190,8 +184,10 @@ def _cased(terms: list[Term], rest: Values, folded: Values) -> Iterator[Term]:
 
 
 def _cheapest(terms: list[Term], count: int) -> list[Term]:
-    ranked = sorted(terms, key=lambda term: term.cost)[:count]
-    return [term for term in ranked if term.cost <= ranked[0].cost + SPREAD]
+    """The cheapest, and as many that would be if their variables were already paid for."""
+    ranked = sorted(terms, key=lambda term: term.cost)
+    reusing = sorted(ranked[count:], key=lambda term: term.cost - max([0, *term.shared.values()]))
+    return [t for t in ranked[:count] + reusing[:count] if t.cost <= ranked[0].cost + SPREAD]
 
 
 def _initials(values: Values) -> Values:

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import permutations, product, takewhile
+from itertools import permutations, product
+from os.path import commonprefix
 
 from abduce.search.text.primitives.strings import CLASSES, spans
 from abduce.search.text.term import Op, Term, Values, applied, indices
 
 Shape = tuple[str, str, float]
+_WORD = (r"\S+", "word", 1.8)
 SHAPES: list[Shape] = [
     ("9+", "run of digits", 2.0),
     ("9+(?:[.,]9+)*", "number", 2.1),
@@ -32,10 +34,10 @@ CASES = [
     Op("{0}.capitalize()", "{0} with only its first letter a capital", 1.3),
     Op("' '.join(map(str.capitalize, {0}.split(' ')))", "{0} with each word capitalised", 1.5),
 ]
-STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
 ATOM = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _CHARACTERS = {"9": "digits", "Aa": "letters", "Aa9": "letters and digits", "A": "capitals"}
 _CHARACTERS |= {"a": "small letters", "Aa9 ": "words and spaces", "9.": "digits and points"}
+_SIZES = [(size, 2.9 + 0.4 * size**0.5) for size in range(1, 21)]
 _JOINS = [
     ("{1}.join(tokens({0}, {2}))", "every", 1.8),
     ("{1}.join(part[0] for part in tokens({0}, {2}))", "the initial of every", 2.1),
@@ -43,7 +45,7 @@ _JOINS = [
 ]
 _REWRITES = [
     Op("' '.join({0}.split())", "{0} with single spaces", 1.8),
-    Op("unaccented({0})", "{0} without accents", 2),
+    Op(r"re.sub('[\u0300-\u036f]', '', unicodedata.normalize('NFD', {0}))", "{0} unaccented", 2),
     Op("{0}.lstrip('0')", "{0} without leading zeros", 2.5),
     Op("{0}[::-1]", "{0} backwards", 4),
     Op("re.sub('<[^<>]*>', '', {0})", "{0} without tags", 3),
@@ -54,11 +56,6 @@ _REWRITES = [
 ]
 
 
-def common_start(texts: Iterable[str]) -> str:
-    same = takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False))
-    return "".join(chars[0] for chars in same)
-
-
 def literal_cost(text: str) -> float:
     return sum(1.0 if char.isdigit() else 0.6 if char.isalpha() else 0.2 for char in text)
 
@@ -66,10 +63,9 @@ def literal_cost(text: str) -> float:
 def shapes_of(outputs: Values) -> list[Shape]:
     """The usual shapes of a token, and those that all the `outputs` have."""
     classes = [output[:200].translate(CLASSES) for output in outputs if output] or [""]
-    found = list(SHAPES)
     loose = {re.sub(r"([Aa9])\1*", r"\1+", re.escape(item)) for item in classes}
-    if len(loose) == 1 < len(classes) and len(set(classes[0])) > 1:
-        found.append((loose.pop(), "part shaped like the examples", 3.0))
+    alike = len(loose) == 1 < len(classes) and len(set(classes[0])) > 1
+    found = SHAPES + [(loose.pop(), "part shaped like the examples", 3.0)] * alike
     runs = set.intersection(*(set(re.findall("99+", item)) for item in classes))
     return found + [(f"(?<!9){run}(?!9)", f"{len(run)}-digit number", 2.6) for run in sorted(runs)]
 
@@ -87,6 +83,7 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
             yield Op("after({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
     for mark in _punctuation(values):
         yield Op("{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.6, mark)
+        yield Op("{0}.strip({1})", "{0} without {1} at its ends", 2.8, mark)
         shape = rf"(?<!\S)\S*{re.escape(mark)}\S*"
         yield Op("tokens({0}, {2})[0]", "the first word with {1} in {0}", 3.2, mark, shape)
     for shape, at, which, cost in _found(values, shapes, 4):
@@ -94,7 +91,7 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
         for side, words in enumerate((f"{{0}} from {which} on", f"{{0}} after {which}")):
             yield Op("{0}[spans({0}, {1})[{2}][{3}]:]", words, cost + 0.8, shape, at, side)
     yield Op("{0}[-1]", "the last character of {0}", 2.3)
-    for size, cost in _sizes(values):
+    for size, cost in _SIZES[: max(map(len, values)) - 1]:
         yield Op("{0}[{1}:]", "{0} without its first {1} character(s)", cost, size)
         yield Op("head({0}[-{1}:], {1})", "the last {1} characters of {0}", cost, size)
 
@@ -111,7 +108,7 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     for shape, at, which, cost in _found(values, shapes, 2):
         for side, words in enumerate((f"{{0}} before {which}", f"{{0}} to the end of {which}")):
             yield Op("{0}[:spans({0}, {1})[{2}][{3}]]", words, cost + 0.7, shape, at, side)
-    for size, cost in _sizes(values):
+    for size, cost in _SIZES[: max(map(len, values)) - 1]:
         code = "head({0}, {1})" if size <= min(map(len, values)) else "{0}[:{1}]"
         yield Op(code, "the first {1} characters of {0}", cost - 0.3, size)
         yield Op("{0}[:-{1}]", "{0} without its last {1} character(s)", cost + 0.3, size)
@@ -120,22 +117,17 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
 def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
     """Operations that change the text throughout."""
     yield from _REWRITES
-    lists = [(r"\S+", "word", 1.8), *SHAPES]
-    if suffix := common_start(output[::-1] for output in outputs)[::-1]:
+    if suffix := commonprefix([output[::-1] for output in outputs])[::-1]:  # noqa: RUF071
         yield Op("{0}.removesuffix({1})", "{0} without a final {1}", 2.6, suffix)
     for rank, (kept, what) in enumerate(_CHARACTERS.items()):
         for sign, words in (("", f"the {what} of {{0}}"), ("^", f"{{0}} without its {what}")):
             yield Op("''.join(tokens({0}, {1}))", words, 2.9 + rank / 10, f"[{sign}{kept}]+")
     for joint in ["", *_punctuation(outputs)[:4], *[", "] * (", " in "".join(outputs))]:
-        for (shape, what, cost), (code, how, price) in product(lists, _JOINS):
+        for (shape, what, cost), (code, how, price) in product([_WORD, *SHAPES], _JOINS):
             words = f"{how} {what} in {{0}}" + ", joined by {1}" * bool(joint)
             yield Op(code, words, cost + price, joint, shape)
-        for order in ("reversed", "sorted"):
-            words = f"{{0}} with its parts between {{1}} {order}"
-            yield Op(f"{{1}}.join({order}({{0}}.split({{1}})))", words, 6, joint)
+        yield Op("{1}.join({0}.split({1})[::-1])", "{0} in reverse order of {1} parts", 6, joint)
         yield from (_replace(mark, joint) for mark in _punctuation(values))
-    for mark in _punctuation(values):
-        yield Op("{0}.strip({1})", "{0} without {1} at its ends", 2.8, mark)
     for side, pad in enumerate(("rjust", "ljust") if len(set(map(len, outputs))) == 1 else ()):
         for fill in sorted({output[-side] for output in outputs if output} & set("0 *_.-#xX")):
             words = f"{{0}} padded {('in front', 'behind')[side]} with {{2}} to {{1}} characters"
@@ -190,7 +182,3 @@ def _found(texts: Values, shapes: list[Shape], most: int) -> Iterator[tuple[str,
     for shape, what, price in shapes:
         for at, nth, cost in indices(min(len(spans(text, shape)) for text in texts), most):
             yield shape, at, f"the {nth} {what}", price + cost
-
-
-def _sizes(values: Values) -> list[tuple[int, float]]:
-    return [(size, 2.9 + 0.4 * size**0.5) for size in range(1, min(max(map(len, values)), 21))]

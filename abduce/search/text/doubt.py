@@ -1,8 +1,9 @@
 """Which unlabelled inputs to try rules on, and which of them are like the examples."""
 
 import re
-from collections import Counter
-from itertools import cycle
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, cycle
 
 from abduce.search.text.learner import dearest, evidence
 from abduce.search.text.primitives.strings import NO_NUMBER, outline
@@ -14,14 +15,11 @@ PHRASES = AMOUNTS + "|(?<=a)[-.'’ ]+a"
 _COUNTS_CHARACTERS = ("head(", "{0}[{1}:]", "{0}[:-{1}]")
 
 
-def varied(rows: list[list[str]], count: int) -> list[int]:
-    """The indices of up to `count` rows, with as many different outlines as there are."""
-    seen: Counter[Values] = Counter()
-    turns = []
-    for key in (tuple(outline(cell[:200], AMOUNTS) for cell in row) for row in rows):
-        seen[key] += 1
-        turns.append(seen[key])
-    return sorted(range(len(rows)), key=turns.__getitem__)[:count]
+def varied(rows: list[list[str]], most: int) -> list[int]:
+    """The indices of up to `most` rows, with as many different outlines as there are."""
+    seen: dict[Values, Iterator[int]] = defaultdict(count)
+    turns = [next(seen[tuple(outline(cell[:200], AMOUNTS) for cell in row)]) for row in rows]
+    return sorted(range(len(rows)), key=turns.__getitem__)[:most]
 
 
 def imagined(row: list[str]) -> list[list[str]]:
@@ -40,8 +38,9 @@ def imagined(row: list[str]) -> list[list[str]]:
 def likeness(rule: Term, columns: list[Term], outputs: Values) -> str:
     """A condition that holds where an input and its `answer` are like the examples."""
     parts = list(rule.walk())
-    sides = [p.operands[0].values.count(side) for p in parts if p.op is BRANCH for side in (0, 1)]
-    if 1 in sides or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > evidence(outputs):
+    tests = [part.operands[0] for part in parts if part.op is BRANCH]
+    thin = any(test.cost > 1 and sum(test.values) in (1, len(test.values) - 1) for test in tests)
+    if thin or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > evidence(outputs):
         return "False"
     checks = [_like("answer", outputs, AMOUNTS)]
     for check in ("{0} == {0}.upper()", "{0} == {0}.lower()", "not {0}[:1].islower()"):

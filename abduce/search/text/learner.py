@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress, pairwise, permutations, product
 
 from abduce.search.text import readings
@@ -64,18 +65,13 @@ class Learner:
             outputs = tuple(self.outputs[index] for index in subset)
             search = Concatenation(self._narrowed(subset), outputs, 0, self.effort)
             search.deepen(50_000)
-            rules = self.flat[subset] = list(filter(_explains, search.rules()))
-            if len(subset) == 1:
-                rules[:] = [rule for rule in rules if rule.cost < 8 and _typed(rule) < 2.5]
-                for rule in rules:
-                    rule.cost += 2
+            rules = list(filter(_explains, search.rules()))
+            short = [replace(r, cost=r.cost + 2) for r in rules if r.cost < 8 and _typed(r) < 2.5]
+            self.flat[subset] = rules if len(subset) > 1 else short
         return self.flat[subset]
 
     def _narrowed(self, subset: Subset) -> list[Term]:
-        columns = [c.op.giving(tuple(c.values[index] for index in subset)) for c in self.columns]
-        for narrow, column in zip(columns, self.columns, strict=True):
-            narrow.probed = column.probed
-        return columns
+        return [c.op.leaf(tuple(c.values[i] for i in subset), c.probed) for c in self.columns]
 
 
 def evidence(outputs: Values) -> float:

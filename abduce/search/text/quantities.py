@@ -1,8 +1,4 @@
-"""Deduces how a number or time in the outputs comes from those in the inputs.
-
-The output is read as a quantity, which gives its format and the value to reach. Factors and
-offsets are then solved for, not enumerated.
-"""
+"""Reads a number or time in the outputs, and solves for its format, factor, step and offset."""
 
 import re
 from collections.abc import Iterator
@@ -13,15 +9,18 @@ from abduce.search.text.primitives.numbers import round_to, significant
 from abduce.search.text.readings import padding_cost
 from abduce.search.text.term import Op, Term, Values, applied
 
+Terms = Iterator[Term]
+Costs = dict[Decimal, float]
 _ROUNDINGS = [
     ("ROUND_HALF_UP", "to the nearest", 1.2),
     ("ROUND_FLOOR", "down to a", 1.3),
-    ("ROUND_CEILING", "up to a", 1.4),
+    ("ROUND_CEILING", "up to a", 1.5),
     ("ROUND_DOWN", "toward zero to a", 1.6),
     ("ROUND_UP", "away from zero to a", 2.0),
     ("ROUND_HALF_EVEN", "(ties to even) to the nearest", 2.6),
 ]
-_MINUTES = (60, 30, 15, 10, 5, 1, 120, 20, 180, 240, 360)  # commonest first, as are the next two
+# Steps and separators, commonest first.
+_SECONDS = (3600, 1800, 900, 600, 300, 60, 7200, 1200, 10800, 14400, 21600, 1, 30, 15, 10, 5)
 _MULTIPLES = (1, 5, 25, 2, 3, 15, 4)
 _SEPARATORS = [("", "."), (",", "."), ("", ","), (".", ","), (" ", ","), (" ", "."), ("'", ".")]
 # Time, bytes, and the definitions of the inch, foot, mile, pound and ounce.
@@ -38,7 +37,7 @@ def combined(sources: list[Term], signs: str = "+-*/") -> list[Term]:
     return [term for pair in permutations(simple[:40], 2) for term in applied(ops, *pair)]
 
 
-def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Iterator[Term]:
+def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms:
     """Formatted numbers that may begin `rest`."""
     if power := re.match(r"-?\d(?:\.(\d{1,12}))?([eE])[-+]?\d", rest[0]):
         form = f".{len(power[1] or '')}{power[2]}"
@@ -58,7 +57,7 @@ def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Itera
                 yield from applied(formats, term)
 
 
-def time_pieces(sources: list[Term], rest: Values) -> Iterator[Term]:
+def time_pieces(sources: list[Term], rest: Values) -> Terms:
     """Formatted times that may begin `rest`."""
     found = [match for text in rest if (match := re.match(_CLOCK, text))]
     if len(found) < len(rest):
@@ -74,8 +73,8 @@ def time_pieces(sources: list[Term], rest: Values) -> Iterator[Term]:
         for code, cost in ((f"{{{clock}}}{layout}", -padding), (f"{{{clock}:02}}{layout}", padding))
     ]
     goals = tuple(Decimal(int(m[1]) * 3600 + int(m[3] or 0) * 60 + int(m[5] or 0)) for m in found)
-    steps = {Decimal(60 * step): rank / 12 for rank, step in enumerate(_MINUTES)}
     unit = Decimal(1 if seconds else 60 if minutes else 3600)
+    steps = {Decimal(step): rank / 12 for rank, step in enumerate(_SECONDS) if step >= unit}
     for source in sources + combined(sources[:8], "+-"):
         for term in [source, *_stepped(source, goals, steps, unit, is_time=True)]:
             yield from applied(formats, term)
@@ -111,7 +110,7 @@ def _formats(found: Values, group: str, point: str) -> Iterator[Op]:
         yield Op(f"show_number({{0}}{arguments})", words, cost, sample, *options.values())
 
 
-def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Iterator[Term]:
+def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Terms:
     """The terms that come to `goals`, give or take their last written digit."""
     slack = tuple(Decimal("0.5").scaleb(goal.as_tuple().exponent) for goal in goals)
     unit = (min(slack) * 2).normalize()
@@ -120,8 +119,7 @@ def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Iterator
         return all(map(lambda v, g, most: abs(v * scale - g) <= most, term.values, goals, slack))
 
     yield from filter(near, pairs)
-    for ratio in (term for term in pairs if near(term, 100)):
-        yield from applied([_by("*", Decimal(100), 1.2)], ratio)
+    yield from (applied([_by("*", Decimal(100), 1.2)], t)[0] for t in pairs if near(t, 100))
     digits = max(len(goal.normalize().as_tuple().digits) for goal in goals)
     figures = Op("significant({0}, {1})", "{0} to {1} significant digit(s)", 2.4, digits)
     powers = range(min(max(map(abs, goals)).adjusted() - unit.adjusted() + 2, 10))
@@ -148,9 +146,7 @@ def _scalings(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
             yield from (_by(sign, factor, cost) for factor, cost in close[:3] if factor != 1)
 
 
-def _stepped(
-    source: Term, goals: Values, steps: dict[Decimal, float], unit: Decimal, is_time: bool
-) -> Iterator[Term]:
+def _stepped(source: Term, goals: Values, steps: Costs, unit: Decimal, is_time: bool) -> Terms:
     """`source` rounded to a step and moved by an offset, such that it gives `goals`."""
 
     def gaps(term: Term) -> set[Decimal]:
@@ -162,12 +158,10 @@ def _stepped(
         amounts = (gap, gap - _HALF_DAY.copy_sign(gap)) if is_time else (gap,)
         return applied((_by("+-"[by < 0], abs(by), cost, is_time) for by in amounts), term)
 
-    if max(map(abs, source.values)) > 10**20:
-        return
-    raw = gaps(source)
-    if goals[1:] and max(raw) - min(raw) < unit:
+    if max(raw := gaps(source)) - min(raw) < unit and goals[1:]:
         gap = round_to(max(raw), unit, "ROUND_CEILING" if is_time else "ROUND_HALF_UP")
-        yield from moved(source, gap, 2.5 + 0.5 * len(f"{gap:f}".strip("-0."))) if gap else ()
+        cost = 1.2 if gap == unit else 2.5 + 0.5 * len(f"{gap:f}".strip("-0."))
+        yield from moved(source, gap, cost) if gap else ()
     for step, price in steps.items():
         if max(map(abs, raw)) <= 2 * step and not any((goal - goals[0]) % step for goal in goals):
             for rounding, how, cost in _ROUNDINGS[: 3 if is_time else None]:
@@ -176,7 +170,7 @@ def _stepped(
                 for term in applied([op], source):
                     gap, *others = gaps(term)
                     if not others and abs(gap) in (0, step, step - unit, step / 2, unit):
-                        yield from moved(term, gap, 1.2) if gap else [term]
+                        yield from moved(term, gap, 0.8) if gap else [term]
 
 
 def _by(sign: str, amount: Decimal, cost: float, is_time: bool = False) -> Op:
@@ -185,7 +179,7 @@ def _by(sign: str, amount: Decimal, cost: float, is_time: bool = False) -> Op:
 
 
 def _amount(amount: Decimal, is_time: bool) -> str:
-    return f"{_plain(round(amount / 60, 2))} minutes" if is_time else str(_plain(amount))
+    return f"{float(amount) / 60:g} minute(s)" if is_time else str(_plain(amount))
 
 
 def _plain(number: Decimal) -> Decimal | int:

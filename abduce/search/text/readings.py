@@ -17,8 +17,8 @@ _NUMBERED = [
 _WRITTEN = [
     Op("str({0}['year'])", "the year of {0}", 0.6),
     Op("str({0}['year'])[2:]", "the two-digit year of {0}", 0.9),
-    Op("month_name({0})", "the month of {0}", 0.7),
-    Op("month_name({0})[:3]", "the short month of {0}", 0.7),
+    Op("MONTHS[{0}['month'] - 1]", "the month of {0}", 0.7),
+    Op("MONTHS[{0}['month'] - 1][:3]", "the short month of {0}", 0.7),
     Op("weekday_name({0})", "the weekday of {0}", 0.9),
     Op("weekday_name({0})[:3]", "the short weekday of {0}", 0.9),
     Op("with_suffix({0}['day'])", "the ordinal day of {0}", 0.9),
@@ -28,18 +28,20 @@ _WRITTEN = [
     Op("str(calendar({0}).isoweekday())", "the weekday, with Monday as 1, of {0}", 3.0),
     Op("str(calendar({0}).timetuple().tm_yday)", "the day within the year of {0}", 2.5),
 ]
+_FIELDS = {"{h24}": "hour", "{m}": "minute", "{s}": "second", "{A}M": "AM or PM"}
+_FIELDS |= {"{m:02}": "two-digit minute", "{s:02}": "two-digit second"}
+_TIME_PARTS = [Op("show_time({0}, {1})", f"the {w} of {{0}}", 1.6, f) for f, w in _FIELDS.items()]
 _MOVES = [Op("month_end({0})", "the end of the month of {0}", 1)] + [
     Op("add_days({0}, {2} - (calendar({0}).weekday() - {1}) % 7)", words, 1.2, first, day)
     for (first, name), day in product(((0, "Monday"), (6, "Sunday")), (0, 4, 6))
     for words in [f"day {day + 1} of the week, from {name}, of {{0}}"]
 ]
-_GAPS = {
-    "day": "(calendar({0}) - calendar({1})).days",
-    "month": "({0}['year'] - {1}['year']) * 12 + {0}['month'] - {1}['month']",
-}
+_YEAR = Op("Decimal({0}['year'])", "the year of {0}", 1.5)
+_DAYS = Op("Decimal((calendar({0}) - calendar({1})).days)", "the days from {1} to {0}", 1.5)
 _COUNTED = [
     (1, 12, Op("Date(month=int({0}))", "month {0}", 2.5)),
     (1e4, 1e5, Op("add_days(Date(year=1899, month=12, day=30), int({0}))", "serial date {0}", 2)),
+    (1e8, 1e10, Op("add_days(Date(year=1970, month=1, day=1), int({0}/86400))", "epoch {0}", 2)),
 ]
 
 
@@ -51,16 +53,14 @@ class Readings:
         self.numbers = [term for column in columns for term in numbers(column)]
         self.times = [term for column in columns for term in _times(column)]
         dates = [term for column in columns for term in _dates(column, real)]
-        self.parts = [part for time in self.times for part in _time_parts(time)]
+        self.parts = [part for time in self.times for part in applied(_TIME_PARTS, time)]
         plain = [number for number in self.numbers if number.cost < 2]
         self.numbers += self.times
-        for date in dates[:2]:
-            self.numbers += applied([Op("Decimal({0}['year'])", "the year of {0}", 1.5)], date)
-        days = Op(f"Decimal({_GAPS['day']})", "the days from {1} to {0}", 1.5)
-        self.numbers += [n for pair in permutations(dates[:6], 2) for n in applied([days], *pair)]
+        self.numbers += [year for date in dates[:2] for year in applied([_YEAR], date)]
+        self.numbers += [n for pair in permutations(dates[:6], 2) for n in applied([_DAYS], *pair)]
         for number in plain:
-            low, high = min(number.values), max(number.values)
-            dates += applied((op for a, b, op in _COUNTED if a <= low <= high <= b), number)
+            ops = (op for low, high, op in _COUNTED if all(low <= n <= high for n in number.values))
+            dates += applied(ops, number)
             self.parts += applied([Op("with_suffix(int({0}))", "{0} as an ordinal", 1.5)], number)
             for unit, size in (("seconds", 1), ("minutes", 60), ("hours", 3600)):
                 as_time = Op("({0} * {1})", f"{{0}} {unit}", 2, size)
@@ -92,16 +92,8 @@ def padding_cost(text: str, padded_by_default: bool) -> float:
 def _times(column: Term) -> list[Term]:
     count = min(len(TIME.findall(value)) for value in column.values)
     which = indices(count, 2) if count > 1 else [(0, "first", 0.0 if count else 2.0)]
-    code = "read_time({0}, {1})"
-    return applied((Op(code, f"the {n} time in {{0}}", 0.6 + c, at) for at, n, c in which), column)
-
-
-def _time_parts(time: Term) -> Iterator[Term]:
-    for field, what in (("h24", "hour"), ("m", "minute"), ("s", "second")):
-        for layout, how in ((f"{{{field}}}", ""), (f"{{{field}:02}}", "two-digit ")):
-            op = Op("show_time({0}, {1})", f"the {how}{what} of {{0}}", 1.6, layout)
-            yield from applied([op], time)
-    yield from applied([Op("show_time({0}, '{{A}}M')", "AM or PM for {0}", 1.6)], time)
+    ops = (Op("read_time({0}, {1})", f"the {n} time in {{0}}", 0.6 + c, at) for at, n, c in which)
+    return applied(ops, column)
 
 
 def _dates(column: Term, real: int) -> list[Term]:
@@ -119,10 +111,10 @@ def _dates(column: Term, real: int) -> list[Term]:
     for at, price in ((0, 0), (1, 0.4), (-1, 1.2)):
         terms = [term for order, cost in orders.items() for term in read(order, at, price + cost)]
         # Orders mix only where no one order will do. Dots mostly mean day first.
-        if all(None in term.probed[:real] for term in terms) or (dotted and "/" in cells):
-            terms += read("any", at, price - 0.1)
-        if not terms:
-            break
+        fewest = min((term.probed[:real].count(None) for term in terms), default=real + 1)
+        for mixed in read("any", at, price - 0.1):
+            if mixed.probed[:real].count(None) < fewest or (dotted and "/" in cells):
+                terms.append(mixed)
         found += sorted(terms, key=lambda term: term.cost)
     for term, pivot in product(found[:2], list(_PIVOTS)[1:]):
         found += read(str(term.op.constants[0]), 0, term.cost - 0.6, pivot)
@@ -132,16 +124,13 @@ def _dates(column: Term, real: int) -> list[Term]:
 
 
 def _moved(dates: list[Term], outputs: Values) -> Iterator[Term]:
-    """Dates moved by days or months, or to an end of their week or month, as in the outputs."""
+    """Dates moved by some days, or to an end of their week or month, as in the outputs."""
     for order, at in product(("mdy", "dmy"), (0, -1)) if dates else ():
         shown = Op("read_date({0}, {1}, {2})", "", 0, order, at).run(outputs) or ()
         for date in dates if shown else ():
-            ops = list(_MOVES)
-            for unit, code in _GAPS.items() if len(shown) > 1 else ():
-                if (gaps := Op(code, "", 0).run(shown, date.values)) and gaps[0]:
-                    words = f"{{0}} plus {{1}} {unit}(s)"
-                    ops.append(Op(f"add_{unit}s({{0}}, {{1}})", words, 1.5, gaps[0]))
-            for term in applied(ops, date):
+            gap, *others = _DAYS.run(shown, date.values) or (0,)
+            shift = Op("add_days({0}, {1})", "{0} plus {1} day(s)", 1.5, int(gap))
+            for term in applied(_MOVES + [shift] * bool(gap and others), date):
                 if all(a.items() <= b.items() for a, b in zip(shown, term.values, strict=True)):
                     yield term
 

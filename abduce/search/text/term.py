@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeVar
 
 from abduce.search.text.primitives import dates, numbers, strings
 
 PRIMITIVES = (strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
-MISFIT = (ValueError, IndexError, ArithmeticError)  # what a primitive raises on an unfit input
 # A rule keeps what these calls give in a variable, and pays for it once however often it uses it.
 _VARIABLES = {"read_date": "date", "read_time": "time", "read_numb": "number", "round_to(": "bound"}
+_VARIABLES |= {"add_days(": "day", "month_end": "day"}
 Values = tuple[Any, ...]
+T = TypeVar("T")
 
 
 class Op:
@@ -29,13 +30,15 @@ class Op:
     def run(self, *operands: Values) -> Values | None:
         """The result for each example, or None if it fails on any."""
         function = _function(self.code, len(operands) + len(self.constants))
-        try:
-            return tuple(map(function, *operands, *map(repeat, self.constants)))
-        except MISFIT:
-            return None
+        return attempt(tuple, map(function, *operands, *map(repeat, self.constants)))
 
     def giving(self, values: Values, *operands: "Term") -> "Term":
         return Term(self, operands, values, self.cost + sum([term.cost for term in operands]))
+
+    def leaf(self, values: Values, probed: Values) -> "Term":
+        term = self.giving(values)
+        term.probed = probed
+        return term
 
 
 BRANCH = Op("({1} if {0} else {2})", "{1} if {0}; otherwise {2}", 2.5)
@@ -50,7 +53,7 @@ class Term:
 
     @cached_property
     def probed(self) -> Values:
-        """Its `values` on unlabelled inputs, None where it fails. A leaf is given them."""
+        """Its `values` on unlabelled inputs, None where it fails."""
         rows = zip(*(term.probed for term in self.operands), strict=True)
         if self.op is BRANCH:
             return tuple(None if test is None else (no, yes)[test] for test, yes, no in rows)
@@ -60,7 +63,8 @@ class Term:
     @cached_property
     def shared(self) -> dict[str, float]:
         """The cost of each of its parts that a rule pays for once, by code."""
-        return {term.code({}): term.cost for term in self.walk() if term.op.code[:9] in _VARIABLES}
+        own = {self.code({}): self.cost} if self.op.code[:9] in _VARIABLES else {}
+        return {code: cost for term in self.operands for code, cost in term.shared.items()} | own
 
     @property
     def is_constant(self) -> bool:
@@ -79,6 +83,14 @@ class Term:
     def code(self, variables: dict[str, str]) -> str:
         operands = (variables.get(term.code({})) or term.code(variables) for term in self.operands)
         return self.op.code.format(*operands, *map(repr, self.op.constants))
+
+
+def attempt(function: Callable[..., T], *arguments: object) -> T | None:
+    """The result, or None if a primitive finds that an input does not fit."""
+    try:
+        return function(*arguments)
+    except (ValueError, IndexError, ArithmeticError):
+        return None
 
 
 def applied(ops: Iterable[Op], *operands: Term) -> list[Term]:

@@ -4,12 +4,12 @@ import datetime
 import re
 from decimal import Decimal
 
-MONTHS = "January February March April May June July August September October November December"
-MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS.split(), 1)}
-MONTH = rf"(?<![a-z])(?:{'|'.join([*MONTHS.split(), 'sept', *MONTH_NUMBERS])})(?![a-z])"
+_NAMES = "January February March April May June July August September October November December"
+MONTHS = _NAMES.split()
+MONTH = rf"(?<![a-z])(?:{'|'.join([*MONTHS, 'sept', *(name[:3] for name in MONTHS)])})(?![a-z])"
 DAY = r"\d\d?(?:st|nd|rd|th)?(?!\d)"
-YEAR = r"(?:\d{4}|['’]?\d\d)(?!\d)"
-GAP = r"(?:[-\s,./_]|of|the){0,6}"
+YEAR = r"(?:\d{4}|['’]?\d\d(?!, \d{4}))(?!\d)"
+GAP = r"(?! - )(?:[-\s,./_]|of|the){0,6}"
 # A partial date counts only where there is no fuller one.
 DATES = (
     rf"(?<!\d)(?:\d{{4}}{GAP}{MONTH}{GAP}{DAY}|{DAY}{GAP}{MONTH}{GAP}{YEAR}"
@@ -48,7 +48,7 @@ def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> D
     elif len(written) == 6 and written.isdigit():
         numbers = re.findall("^....|.." if order == "ym" else "..", written)
     if name := re.search(MONTH, written, re.I):
-        date["month"] = MONTH_NUMBERS[name[0][:3].lower()]
+        date["month"] = [month[:3] for month in MONTHS].index(name[0][:3].title()) + 1
     if order == "any":
         first, second, *_ = (int(number[-2:]) for number in [*numbers, "0", "0"])
         order = "dmy" if first > 12 or ("." in written and second <= 12) else "mdy"
@@ -74,19 +74,9 @@ def add_days(date: Date, days: int) -> Date:
     return Date(year=moved.year, month=moved.month, day=moved.day)
 
 
-def add_months(date: Date, months: int) -> Date:
-    year, month = divmod(date["year"] * 12 + date["month"] - 1 + months, 12)
-    moved = Date(date, year=year, month=month + 1)
-    return Date(moved, day=min(date["day"], month_end(moved)["day"])) if "day" in date else moved
-
-
 def month_end(date: Date) -> Date:
     next_month = add_days(Date(date, day=28), 4)
     return add_days(next_month, -next_month["day"])
-
-
-def month_name(date: Date) -> str:
-    return MONTHS.split()[date["month"] - 1]
 
 
 def weekday_name(day: Date | str) -> str:
@@ -99,7 +89,7 @@ def weekday_name(day: Date | str) -> str:
 
 def read_time(text: str, nth: int = 0) -> Decimal:
     """The nth time in `text`, in seconds since midnight."""
-    text = text.lower().replace("noon", "12pm").replace("midnight", "12am")
+    text = re.sub(r"\bnoon", "12pm", text.lower()).replace("midnight", "12am")
     bare = r"(?:^|\d{8}[t_ ]?)(\d\d?)\.?(\d\d)(\d\d)?(?: ?([ap])m)?(?:z| ?hr?s?)?$"
     hours, minutes, seconds, half = (TIME.findall(text) or re.findall(bare, text))[nth]
     if int(minutes or 0) > 59 or Decimal(seconds or 0) >= 60:

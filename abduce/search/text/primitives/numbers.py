@@ -51,10 +51,8 @@ def show_number(
     if least_places is not None:
         fraction = fraction.rstrip("0").ljust(least_places, "0")
     whole = whole.lstrip("0").zfill(width)
-    if group:
-        whole = re.sub(r"\B(?=(\d{3})+$)", group, whole)
-    digits = whole + point + fraction if fraction else whole
-    return (negative if number < 0 else positive).format(digits)
+    whole = re.sub(r"\B(?=(\d{3})+$)", group, whole) if group else whole
+    return (negative if number < 0 else positive).format(whole + (fraction and point + fraction))
 
 
 def with_suffix(number: int) -> str:

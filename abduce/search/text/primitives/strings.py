@@ -8,9 +8,8 @@ from functools import lru_cache
 class _Classes(dict[int, str]):
     def __missing__(self, code: int) -> str:
         char, category = chr(code), unicodedata.category(chr(code))
-        letter = "A" if char.isupper() else "a"
-        self[code] = letter if category[0] in "LM" else "9" if category == "Nd" else char
-        return self[code]
+        other = "a" if category[0] in "LM" else "9" if category == "Nd" else char
+        return self.setdefault(code, "A" if category == "Lu" else other)
 
 
 CLASSES = _Classes()
@@ -44,10 +43,6 @@ def head(text: str, length: int) -> str:
     if len(text) < length:
         raise ValueError(f"fewer than {length} characters")
     return text[:length]
-
-
-def unaccented(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 @lru_cache(maxsize=4096)
