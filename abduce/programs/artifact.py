@@ -1,14 +1,15 @@
 """A compiled or tuned program as one JSON file: no keys, endpoints or pickle."""
 
+import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from abduce.errors import InputError
 from abduce.programs.channels.base import EVERY_MODEL
 from abduce.programs.plan import Plan
-from abduce.programs.prompts import Prompts, PromptState
+from abduce.programs.prompts import Prompts, PromptState, checked
 from abduce.programs.runtime import Runtime
 from abduce.programs.solver import Solver
 from abduce.tasks import read_json
@@ -17,15 +18,19 @@ from abduce.tasks.settings import Settings, validated
 
 VERSION = 1
 
+Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
 
 class Artifact(Settings):
     format: Literal["abduce-program"] = "abduce-program"
     version: int = VERSION
     plan: Plan
-    prompts: dict[str, PromptState] = Field(default_factory=dict)
+    prompts: Annotated[dict[str, PromptState], AfterValidator(checked)] = Field(
+        default_factory=dict
+    )
     figures: dict[str, Any] = Field(default_factory=dict)
     """What compile and tune measured on held-out tasks."""
-    seen: tuple[str, ...] = ()
+    seen: tuple[Fingerprint, ...] = ()
     """Fingerprints of the tasks that it was fitted to."""
 
     @classmethod
@@ -35,15 +40,26 @@ class Artifact(Settings):
 
     @classmethod
     def read(cls, path: Path) -> "Artifact":
+        """Raises `InputError`, naming the place, for a file that is damaged or too new."""
         data = read_json(path)
         if not isinstance(data, dict) or data.get("format") != "abduce-program":
             raise InputError(f"{path} is not a program saved by abduce compile or abduce tune")
-        if data.get("version") != VERSION:
-            raise InputError(f"{path} has format version {data.get('version')}: upgrade abduce")
-        return validated(cls, data, str(path))
+        version = data.get("version")
+        if isinstance(version, int) and version > VERSION:
+            raise InputError(f"{path} has format version {version}: upgrade abduce")
+        if version != VERSION:
+            raise InputError(f'{path} is damaged: its "version" must be {VERSION}')
+        artifact = validated(cls, data, str(path))
+        try:
+            artifact.model_dump(mode="json")
+        except ValueError:
+            raise InputError(f"{path} is nested too deeply") from None
+        return artifact
 
     def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json(indent=1) + "\n")
+        # Not pydantic's writer, which refuses a lone surrogate in a demo.
+        text = json.dumps(self.model_dump(mode="json"), indent=1, ensure_ascii=False)
+        write_atomically(path, text + "\n")
 
     def solver(self, runtime: Runtime) -> Solver:
         """A model that it names and the user does not is replaced by the config's own."""

@@ -1,0 +1,106 @@
+"""abduce compile"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from abduce.cli import options
+from abduce.cli.terminal import counted, interruptible, live, print_json, say
+
+if TYPE_CHECKING:
+    from abduce.optimize.compiling import Compiled
+
+
+def compile_program(
+    dataset: Annotated[
+        str, typer.Argument(metavar="DATASET", help="Tasks with test answers, as for eval.")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="PROGRAM.json", help="Where the best program so far is kept.")
+    ],
+    optimizer: Annotated[
+        str, typer.Option(metavar="NAME", help="fewshot, bootstrap, mipro or gepa.")
+    ] = "bootstrap",
+    demos: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Rules that people wrote for the tasks, such as LARC's."),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="The most sets of prompts to try.")] = 12,
+    plan: options.Plan = None,
+    model: options.Model = None,
+    config: options.Config = None,
+    budget: options.Budget = None,
+    dry_run: options.DryRun = False,
+    offline: options.Offline = False,
+    seed: options.Seed = 0,
+    kind: options.Kind = None,
+    as_json: options.Json = False,
+) -> None:
+    """Improve a plan's instructions and demos, and measure them on held-out tasks."""
+    from abduce.cache import dollars
+    from abduce.cli import show
+    from abduce.eval import load_dataset
+    from abduce.models import Models
+    from abduce.optimize.compiling import Compilation
+
+    with live(lambda: "splitting the tasks"):
+        compilation = Compilation(
+            load_dataset(dataset, kind=kind),
+            plan,
+            Models(model, config=config, offline=offline),
+            optimizer=optimizer,
+            demos=demos,
+            trials=trials,
+            out=out,
+            seed=seed,
+        )
+    if dry_run:
+        show.estimated(compilation.search.estimate(compilation.parts.held_out), as_json=as_json)
+        return
+    cap = compilation.fund(budget)
+
+    def status() -> str:
+        tried, best = len(compilation.trials.validated), compilation.trials.best
+        found = f" · {tried - 1} tried, best {best.score:.0%}" if best else ""
+        spent = f"{counted(cap.calls, 'call')} · {dollars(cap.spent_usd)} of {dollars(budget or 0)}"
+        return f"{compilation.stage}{found} · {spent}"
+
+    with interruptible(cap), live(status):
+        compiled = compilation.run()
+    if as_json:
+        print_json(compiled.summary())
+    else:
+        _show(compiled, out)
+    if compiled.halt:
+        raise compiled.halt
+
+
+def _show(compiled: "Compiled", out: Path) -> None:
+    from abduce.cache import dollars
+    from abduce.cli import fitted
+
+    sizes, best = compiled.search["split"], compiled.search["validation"]["best"]
+    say(
+        f"Tasks: {sizes['train']} to learn from, {sizes['validation']} to choose with, "
+        f"{sizes['held_out']} held out"
+        + (f", {sizes['unused']} unused, which need no model." if sizes["unused"] else ".")
+    )
+    tried = f"Tried {counted(compiled.search['trials'], 'set')} of prompts"
+    if compiled.improved:
+        start = compiled.search["validation"]["start"]
+        say(f"{tried}. Validation score: {start['score']:.1%} → {best['score']:.1%}.", "green")
+    elif best:
+        say(
+            f"{tried}. Nothing beats the starting program (validation score {best['score']:.1%}), "
+            "so it is kept.",
+            "yellow",
+        )
+    elif not sizes["train"]:
+        say("Too few tasks reach a model to learn from, so the starting program is kept.", "yellow")
+    say()
+    fitted.compare(
+        {"compiled": compiled.held_out if compiled.improved else None, "start": compiled.baseline}
+    )
+    written = f"Wrote {out}; use it with --plan." if compiled.saved else f"Left {out} as it was."
+    say(f"\nPaid {dollars(compiled.spent_usd)} now. {written}")

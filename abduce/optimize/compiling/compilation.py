@@ -1,0 +1,219 @@
+"""One compile from start to end: split, search within the budget, measure, save."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import dspy
+
+from abduce.cache import digest, dollars
+from abduce.errors import BudgetError, InputError, StoppedError
+from abduce.eval import Dataset, read_descriptions, summarize
+from abduce.models import Budget, Models
+from abduce.optimize.compiling.checkpoint import Checkpoint
+from abduce.optimize.compiling.optimizers import OPTIMIZERS, Search
+from abduce.optimize.compiling.parts import divide
+from abduce.optimize.compiling.trials import State, Stop, Trial, Trials
+from abduce.optimize.splits import fingerprints
+from abduce.programs import Artifact, Runtime, Solver
+from abduce.programs.api import PlanLike, build_solver
+from abduce.programs.plan import DEFAULT_PLAN
+from abduce.programs.solver import HOW_TO_ADD_A_MODEL
+from abduce.search import Rule, synthesize
+from abduce.tasks import Task
+
+RESERVE_MARGIN = 1.5
+MAX_RESERVED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Compiled:
+    solver: Solver
+    """With the best prompts found, or the starting ones if nothing beat them."""
+    improved: bool
+    held_out: dict[str, Any] | None
+    """The figures of `abduce eval` on tasks that the search never saw; None if cut short."""
+    baseline: dict[str, Any] | None
+    """Those of the starting program, on the same tasks."""
+    search: dict[str, Any]
+    """The optimizer, the sizes of the splits, and the validation figures."""
+    spent_usd: float
+    halt: StoppedError | None
+    """Why it was cut short. The same call resumes it."""
+    saved: bool
+
+    def summary(self) -> dict[str, Any]:
+        """What `abduce compile --json` prints."""
+        figures = {"held_out": self.held_out, "baseline": self.baseline}
+        ending = {"spent_usd": self.spent_usd, "stopped": self.halt and str(self.halt)}
+        return figures | self.search | ending
+
+
+class Compilation:
+    """Making one checks the input and splits the tasks; only `run` calls a model."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        plan: PlanLike | None,
+        models: Models,
+        *,
+        optimizer: str,
+        demos: Path | str | None,
+        trials: int,
+        out: Path | None,
+        seed: int,
+    ) -> None:
+        if optimizer not in OPTIMIZERS:
+            raise InputError(
+                f"unknown optimizer {optimizer!r}: choose from {', '.join(OPTIMIZERS)}"
+            )
+        if trials < 1:
+            raise InputError(f"compile needs at least one trial, not {trials}")
+        if out and isinstance(plan, Path | str) and Path(plan).resolve() == out.resolve():
+            raise InputError(
+                "--out must differ from --plan: a resumed run starts from --plan again"
+            )
+        runtime = Runtime(models, seed=seed, search=_remembered_search())
+        start = build_solver(plan or DEFAULT_PLAN, runtime)
+        if not start.plan.most_calls():
+            raise InputError("this plan calls no model, so it has no prompts to compile")
+        if any(getattr(source, "filter", "") == "human" for source in start.plan.sources):
+            raise InputError("this plan waits for a person to pick hypotheses: compile another")
+        if not models.names:
+            raise InputError(f"compile needs a model: {HOW_TO_ADD_A_MODEL}")
+        names = start.model_names()
+        names += [models.name_for("reflect")] * OPTIMIZERS[optimizer].reflects
+        self._profiles = [models.profile(name) for name in dict.fromkeys(names)]
+        rules = read_descriptions(demos) if demos else None
+        program = Artifact.of(start).model_dump(mode="json")
+        identities = [profile.identity for profile in self._profiles]
+        self._job = digest("compile", dataset.sha256, program, identities, optimizer, rules, seed)
+        self._checkpoint = Checkpoint(out, self._job) if out else None
+        self._models, self._dataset, self._optimizer, self._seed = models, dataset, optimizer, seed
+
+        self.parts = divide(dataset, start, models, seed)
+        self.trials = Trials(start, self.parts.train, self.parts.validation, self._on_best)
+        self.search = Search(self.trials, models, OPTIMIZERS[optimizer], rules, trials, seed)
+        self.stage = "searching"
+        self._cap = 0.0
+
+    def fund(self, usd: float | None) -> Budget:
+        """Checks the keys and opens the cap, which every run of this same job shares."""
+        models = self._models
+        for profile in () if models.offline else self._profiles:
+            if usd is None and not profile.is_free:
+                raise InputError(
+                    f"{profile.name} costs money, so compile needs --budget USD "
+                    "(--dry-run shows the most that it can cost)"
+                )
+            profile.key()
+        self._cap = usd or 0
+        models.budget = Budget(self._cap, self._job)
+        return models.budget
+
+    def run(self) -> Compiled:
+        trials, budget = self.trials, self._models.budget
+        self._save({})
+        with dspy.context(trace=None, disable_history=True):
+            halt = self._search()
+            figures: dict[str, Any] = {"held_out": None, "baseline": None}
+            self.stage = "measuring on held-out tasks"
+            try:
+                figures["held_out"] = self._measured(trials.best_state)
+                figures["baseline"] = self._measured(trials.start.prompts.state())
+            except Stop as stop:
+                halt = halt or stop.reason
+        saved = self._save(figures, finished=not halt)
+        return Compiled(
+            solver=self._solver(),
+            improved=trials.best is not trials.first,
+            search=self._progress(),
+            spent_usd=budget.spent_usd,
+            halt=halt,
+            saved=saved,
+            **figures,
+        )
+
+    def _search(self) -> StoppedError | None:
+        budget = self._models.budget
+        try:
+            if self.trials.validation:
+                self.search.run()
+        except Stop as stop:
+            if isinstance(stop.reason, BudgetError) and budget.usd < self._cap:
+                return BudgetError(
+                    f"the budget of {dollars(self._cap)} ended the search early "
+                    f"({dollars(self._cap - budget.usd)} of it was kept for the held-out tasks). "
+                    "Run the same command with a larger --budget to go on"
+                )
+            return stop.reason
+        finally:
+            budget.usd = self._cap
+        return None
+
+    def _on_best(self, best: Trial) -> None:
+        """Saves it, and lowers the cap by what measuring it and the start is likely to cost."""
+        self._save({})
+        start = self.trials.first or best
+        calls = [call for outcome in best.outcomes for call in outcome.result.receipts]
+        # The last call is sent only if its worst case fits, at a token for each byte of its prompt.
+        worst = [self._models.profile(call.model).most(4 * call.input_tokens) for call in calls]
+        expected = len(self.parts.held_out) * (start.cost_per_task + best.cost_per_task)
+        reserve = RESERVE_MARGIN * expected + max(worst, default=0)
+        self._models.budget.usd = self._cap - min(reserve, MAX_RESERVED_SHARE * self._cap)
+
+    def _measured(self, state: State) -> dict[str, Any]:
+        budget = self._models.budget
+        before = budget.spent_usd
+        outcomes = self.trials.run(state, self.parts.held_out)
+        return summarize(
+            [outcome.marks for outcome in outcomes],
+            dataset_sha256=self._dataset.select(item.marks.id for item in outcomes).sha256,
+            spent_usd=budget.spent_usd - before,
+            seed=self._seed,
+        )
+
+    def _solver(self) -> Solver:
+        trials = self.trials
+        solver = trials.solver(trials.best_state)
+        solver.seen = trials.start.seen | fingerprints([*trials.train, *trials.validation])
+        return solver
+
+    def _progress(self) -> dict[str, Any]:
+        trials = self.trials
+        return {
+            "optimizer": self._optimizer,
+            "improved": trials.best is not trials.first,
+            "trials": max(0, len(trials.validated) - 1),
+            "split": {name: len(part) for name, part in self.parts._asdict().items()},
+            "validation": {
+                name: trial and {"score": trial.score, "cost_per_task_usd": trial.cost_per_task}
+                for name, trial in {"best": trials.best, "start": trials.first}.items()
+            },
+        }
+
+    def _save(self, figures: dict[str, Any], *, finished: bool = False) -> bool:
+        progress = self._progress() | {"job": self._job, "finished": finished}
+        # What this run paid says nothing about the program, and differs when it is resumed.
+        kept = {
+            name: {key: value for key, value in summary.items() if key != "spent_usd"}
+            for name, summary in figures.items()
+            if summary
+        }
+        artifact = Artifact.of(self._solver(), **kept, compile=progress)
+        return bool(self._checkpoint and self._checkpoint.save(artifact, finished=finished))
+
+
+def _remembered_search() -> Callable[[Task], Sequence[Rule]]:
+    """The built-in search, run once for each task however many prompts are tried on it."""
+    found: dict[str, Sequence[Rule]] = {}
+
+    def search(task: Task) -> Sequence[Rule]:
+        key = digest(task.kind.name, task.train, task.test)
+        if key not in found:
+            found[key] = synthesize(task)
+        return found[key]
+
+    return search
