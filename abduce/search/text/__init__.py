@@ -61,10 +61,9 @@ def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
         is_new = rival.term.op is BRANCH or _adds(rival.term.probed, [k.term.probed for k in kept])
         kept += [rival] * is_new
     columns = _columns(task, [_row(x) for x, _ in task.train], [])
-    condition = doubt.likeness(best.term, columns, tuple(y for _, y in task.train))
+    check = doubt.likeness(best.term, columns, tuple(y for _, y in task.train))
     argument = task.kind.signature(task.train[0].input).partition("(")[2].partition(")")[0]
-    source = f"def familiar({argument}, answer: str) -> bool:\n    return {condition}"
-    familiar = _load(source)
+    familiar = _load(code := f"def familiar({argument}, answer: str) -> bool:\n    return {check}")
     sure = tuple(
         answer is not None and set(others) <= {answer, None} and familiar(value, answer)
         for value, answer, *others in zip(task.test, *(k.answers for k in kept), strict=True)
@@ -72,7 +71,7 @@ def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
     first, *rivals = (
         Rule(sentence(k.term), standalone(k.source, *PRIMITIVES), round(k.cost, 2)) for k in kept
     )
-    return Findings(replace(first, sure=sure), tuple(rivals), standalone(source, *PRIMITIVES))
+    return Findings(replace(first, sure=sure), tuple(rivals), standalone(code, *PRIMITIVES))
 
 
 def _fitting(task: Task) -> list[_Candidate]:

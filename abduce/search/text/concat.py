@@ -77,17 +77,19 @@ class Concatenation:
         blank = ("",) * len(self.columns[0].probed)
         paths = defaultdict(list, {(0,) * len(goal): [_Path(0, (), frozenset(), blank)]})
         for place in sorted(useful - {goal}):
-            beam = self._prune(paths.pop(place, []))[: BEAM if self.effort.left > 0 else 1]
+            beam = paths.pop(place, [])[: BEAM if self.effort.left > 0 else 1]
             for target in useful.intersection(edges[place]):
-                paths[target] += self._extend(beam, _cheapest(edges[place][target], 16))
-        for path in self._prune(paths[goal]):
+                choices = _cheapest(edges[place][target], 16 if self.effort.left > 0 else 1)
+                paths[target] = self._prune([*paths[target], *self._extend(beam, choices)])
+        for path in paths[goal]:
             pieces = path.pieces or (self._constant(""),)
             slots = [f"{{{index}}}" for index in range(len(pieces))]
             op = Op(" + ".join(slots), ", then ".join(slots), 0)
             yield Term(op, pieces, self.outputs, path.cost)
 
     def _add(self, term: Term) -> None:
-        if any(values := term.values) and values not in self.parts:
+        # A part that is blank in all examples but one would serve only to excuse that one.
+        if sum(map(bool, values := term.values)) > (len(values) > 3) and values not in self.parts:
             self.by_initials[_initials(values) if all(values) else ()].append(values)
         self.parts[values].append(term)
         if (stripped := tuple(map(str.strip, values))) != values:
@@ -97,7 +99,7 @@ class Concatenation:
         """The pieces between places, from the cheapest places to reach."""
         edges: dict[Place, dict[Place, list[Term]]] = {}
         limit, queue = 80.0, [(0.0, (0,) * len(goal))]
-        while queue and queue[0][0] <= limit and len(edges) < 100 and self.effort.left > 0:
+        while queue and queue[0][0] <= limit and len(edges) < (100 if self.effort.left > 0 else 3):
             cost, place = heapq.heappop(queue)
             if place == goal:
                 limit = min(limit, cost + SPREAD)
@@ -145,12 +147,14 @@ class Concatenation:
         # What every input holds was more likely copied than typed.
         word = max(filter(str.isalnum, cuts.ATOM.findall(text.lower())), key=len, default="")
         copied = word and any(all(word in v.lower() for v in c.values) for c in self.columns)
-        op = Op("{0}", "{0}", 0.2 + cuts.literal_cost(text) + 1.5 * bool(copied), text)
+        price = 1.5 + 2 / len(self.outputs) ** 2 if copied else 0.2
+        op = Op("{0}", "{0}", cuts.literal_cost(text) + price, text)
         return op.leaf((text,) * len(self.outputs), (text,) * len(self.columns[0].probed))
 
     def _extend(self, beam: list[_Path], pieces: list[Term]) -> Iterator[_Path]:
         distinct = {(piece.probed, *piece.shared): piece for piece in reversed(pieces)}
-        self.effort.left -= (len(pieces) + len(beam) * len(distinct) / 4) * len(pieces[0].probed)
+        weight = len(pieces[0].probed) * (1 + len(self.outputs[0]) / 200)
+        self.effort.left -= (len(pieces) + len(beam) * len(distinct) / 4) * weight
         for path, piece in product(beam, reversed(distinct.values())):
             if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
                 paid = max([0, *(piece.shared.get(code, 0) for code in path.shared)])

@@ -141,10 +141,10 @@ def across(columns: list[Term], outputs: Values) -> Iterator[Term]:
     for pair in permutations(columns[:8], 2):
         yield from applied([Op("{0}.replace({1}, '')", "{0} without {1}", 3)], *pair)
     shown = [c for c in columns if any(c.values) and all(map(str.__contains__, outputs, c.values))]
-    cells = ", ".join(f"{{{index}}}" for index in range(len(shown)))
-    code, words = f"{{{len(shown)}}}.join(filter(None, [{cells}]))", f"{cells}, if not blank, with "
+    cells, slot = ", ".join(f"{{{index}}}" for index in range(len(shown))), f"{{{len(shown)}}}"
+    code, words = f"{slot}.join(filter(None, [{cells}]))", f"{cells}, if filled, joined by {slot}"
     for joint in [", ", *_punctuation(outputs)] if any("" in c.values for c in shown) else []:
-        yield from applied([Op(code, f"{words}{{{len(shown)}}} between", 3, joint)], *shown)
+        yield from applied([Op(code, words, 3, joint)], *shown)
 
 
 def _edits(value: str, output: str) -> Iterator[tuple[str, str]]:

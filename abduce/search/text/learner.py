@@ -92,10 +92,10 @@ def _typed(rule: Term) -> float:
 
 def _explains(rule: Term) -> bool:
     """Whether `rule` is more than a list of its examples, or a patchwork of chance matches."""
-    if rule.is_constant:
-        return len(rule.values) > 1 or not rule.values[0]
+    if len(rule.values) == 1 and (text := rule.values[0]):
+        return not rule.is_constant and _typed(rule) < 3 + literal_cost(text) / 2
     excess = sum(max(piece.cost - 5, 0) for piece in rule.operands if not piece.is_constant)
-    return rule.cost < evidence(rule.values) + 3 and excess < 7
+    return rule.is_constant or (rule.cost < evidence(rule.values) + 3 and excess < 7)
 
 
 def _conditions(columns: list[Term]) -> Iterator[Term]:

@@ -98,9 +98,8 @@ def _formats(found: Values, group: str, point: str) -> Iterator[Op]:
         ({"least_places": least}, f" with at least {least} decimal(s)", 1.4),
         ({"least_places": 0}, " without trailing zeros", 1.2),
     ]
-    groups = {group: 0.3 * bool(group)}
-    if not group and point == "." and max(map(len, wholes)) < 4:
-        groups[","] = 0.5 if "$" in positive else 1.2
+    unknown = point == "." and max(map(len, wholes)) < 4  # whether thousands would be grouped
+    groups = {",": 0.5 if "$" in positive else 1.2, "": 0} if unknown else {group: 0.3 * len(group)}
     sample = max((s + w + point * bool(f) + f + ")" * ("(" in s) for s, w, f in found), key=len)
     for (places, how, cost), (mark, price) in product(decimals, groups.items()):
         options = {**places, **style, **({"group": mark} if mark else {})}

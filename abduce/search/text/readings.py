@@ -111,10 +111,9 @@ def _dates(column: Term, real: int) -> list[Term]:
     for at, price in ((0, 0), (1, 0.4), (-1, 1.2)):
         terms = [term for order, cost in orders.items() for term in read(order, at, price + cost)]
         # Orders mix only where no one order will do. Dots mostly mean day first.
-        fewest = min((term.probed[:real].count(None) for term in terms), default=real + 1)
-        for mixed in read("any", at, price - 0.1):
-            if mixed.probed[:real].count(None) < fewest or (dotted and "/" in cells):
-                terms.append(mixed)
+        most = min((term.probed[:real].count(None) for term in terms), default=real + 1)
+        most -= not (dotted and "/" in cells)
+        terms += [t for t in read("any", at, price - 0.1) if t.probed[:real].count(None) <= most]
         found += sorted(terms, key=lambda term: term.cost)
     for term, pivot in product(found[:2], list(_PIVOTS)[1:]):
         found += read(str(term.op.constants[0]), 0, term.cost - 0.6, pivot)

@@ -13,7 +13,7 @@ PRIMITIVES = (strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
 # A rule keeps what these calls give in a variable, and pays for it once however often it uses it.
 _VARIABLES = {"read_date": "date", "read_time": "time", "read_numb": "number", "round_to(": "bound"}
-_VARIABLES |= {"add_days(": "day", "month_end": "day"}
+_VARIABLES |= {"add_days(": "moved", "month_end": "moved"}
 Values = tuple[Any, ...]
 T = TypeVar("T")
 
@@ -116,9 +116,9 @@ def statements(term: Term) -> list[str]:
 
 def sentence(term: Term) -> str:
     codes = [part.code({}) for part in term.walk()]
-    named = {f"the {n}": part for n, part in _named(term).items() if codes.count(part.code({})) > 1}
-    names = {part.code({}): name.replace("_", " ") for name, part in named.items()}
-    lead = "".join(f"Let {names[p.code({})]} be {p.words(names)}. " for p in named.values())
+    named = {name: part for name, part in _named(term).items() if codes.count(part.code({})) > 1}
+    names = {part.code({}): name.upper() for name, part in named.items()}
+    lead = "".join(f"Let {name.upper()} be {part.words(names)}. " for name, part in named.items())
     return f"{lead}Write {term.words(names)}."
 
 
@@ -134,7 +134,7 @@ def _named(term: Term) -> dict[str, Term]:
     named: dict[str, Term] = {}
     for part in {part.code({}): part for part in term.walk()}.values():
         if name := _VARIABLES.get(part.op.code[:9]):
-            named[name + f"_{len(named) + 1}" * (name in named)] = part
+            named[name + f"_{''.join(named).count(name) + 1}" * (name in named)] = part
     return named
 
 

@@ -14,10 +14,8 @@ NUMBERS = {
 
 
 def read_numbers(text: str, point: str = ".") -> list[Decimal]:
-    return [
-        Decimal(("-" if sign else "") + (re.sub(r"\D", "", whole) or "0") + f".{fraction}{power}")
-        for sign, whole, fraction, power in NUMBERS[point].findall(text)
-    ]
+    found = ((s, re.sub(r"\D", "", w), f, e) for s, w, f, e in NUMBERS[point].findall(text))
+    return [Decimal(f"{sign and '-'}0{whole}.{part}{power}") for sign, whole, part, power in found]
 
 
 def read_number(text: str, point: str = ".") -> Decimal:
