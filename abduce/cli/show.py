@@ -1,7 +1,7 @@
 """A result, or the most that one can cost, for people to read."""
 
-from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from rich.columns import Columns
 from rich.console import Group, RenderableType
@@ -10,6 +10,7 @@ from rich.text import Text
 from abduce.cache import dollars
 from abduce.cli.terminal import console, counted, print_json, print_table, printable, say
 from abduce.programs import Result, Solver
+from abduce.programs.estimate import Item
 from abduce.programs.estimate import estimate as most_of
 from abduce.signatures.wording import clipped
 from abduce.tasks import Kind, Task, Value
@@ -35,39 +36,53 @@ def result(solved: Result) -> None:
 
 
 def estimate(
-    solver: Solver, tasks: Iterable[Task], *, need_function: bool = False, as_json: bool = False
+    solver: Solver, tasks: Iterable[Task], *, need_function: bool = False, **options: Any
 ) -> None:
-    calls: Counter[tuple[str, str]] = Counter()
-    most: dict[tuple[str, str], float] = {}
-    for task in tasks:
-        for item in most_of(solver, task, need_function=need_function):
-            calls[item.step, item.model] += item.calls
-            most[item.step, item.model] = most.get((item.step, item.model), 0) + item.most_usd
-    total = sum(most.values(), 0.0)
+    """What --dry-run prints. The `options` are those of `estimated`."""
+    items = (item for task in tasks for item in most_of(solver, task, need_function=need_function))
+    estimated(items, **options)
+
+
+def estimated(
+    items: Iterable[Item],
+    *,
+    as_json: bool = False,
+    prompts: bool = False,
+    extra: dict[str, Any] | None = None,
+) -> None:
+    """With `prompts`, also what each step would send. `extra` is added to the JSON."""
+    steps: dict[tuple[str, ...], dict[str, Any]] = {}
+    for item in items:
+        named = {"step": item.step, "model": item.model} | (
+            {"prompt": item.prompt} if prompts else {}
+        )
+        step = steps.setdefault(tuple(named.values()), {**named, "max_calls": 0, "max_cost_usd": 0})
+        step["max_calls"] += item.calls
+        step["max_cost_usd"] += item.most_usd
+    rows = list(steps.values())
+    calls, usd = (sum(row[key] for row in rows) for key in ("max_calls", "max_cost_usd"))
     if as_json:
-        steps = [
-            {"step": step, "model": model, "max_calls": calls[step, model], "max_cost_usd": usd}
-            for (step, model), usd in most.items()
-        ]
-        totals = {"max_calls": calls.total(), "max_cost_usd": total, "spent_usd": 0.0}
-        print_json({"dry_run": True, **totals, "steps": steps})
+        totals = {"max_calls": calls, "max_cost_usd": usd, "spent_usd": 0.0}
+        print_json({"dry_run": True, **totals, "steps": rows, **(extra or {})})
         return
-    if most:
-        rows = [[*key, f"{calls[key]:,}", dollars(usd)] for key, usd in most.items()]
-        print_table(["Step", "Model", "Most calls", "Most cost"], rows)
+    for row in rows if prompts else []:
+        say(f"{row['step']}, to {row['model']}:", "bold")
+        say(row["prompt"] + "\n")
+    if rows:
+        cells = [
+            [r["step"], r["model"], f"{r['max_calls']:,}", dollars(r["max_cost_usd"])] for r in rows
+        ]
+        print_table(["Step", "Model", "Most calls", "Most cost"], cells)
     say(
-        f"At most {counted(calls.total(), 'call')} and {dollars(total)}, if every stage runs and "
-        "every reply reaches its token limit. Nothing was sent."
+        f"At most {counted(calls, 'call')} and {dollars(usd)}, if every stage runs and every "
+        "reply reaches its token limit. Nothing was sent."
     )
 
 
 def _section(title: str, body: RenderableType) -> None:
     say(title, "bold")
-    for line in console().render_lines(body, console().options.update_width(console().width - 2)):
-        text = Text.assemble("  ", *((part.text, part.style or "") for part in line))
-        # Trailing blanks would be copied along with a program; coloured ones are grid cells.
-        text.right_crop(max(0, len(text) - len(text.plain.rstrip()) - bool(console().color_system)))
-        console().print(text, soft_wrap=True)
+    # The terminal wraps text itself, so that a program can be copied from it.
+    console().print(body, soft_wrap=isinstance(body, Text))
     say()
 
 
@@ -77,7 +92,9 @@ def _program(source: str) -> RenderableType:
         return Text(source)
     from rich.syntax import Syntax
 
-    return Syntax(source, "python", theme="ansi_dark", word_wrap=True)
+    coloured = Syntax(source, "python", theme="ansi_dark").highlight(source)
+    coloured.rstrip()
+    return coloured
 
 
 def _answer(solved: Result, index: int, attempts: list[Value]) -> None:

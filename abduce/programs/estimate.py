@@ -57,7 +57,7 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
                 times, inputs = len(task.test), source.inputs(task, longest)
             else:
                 times = 1 + len(task.hypotheses[not getattr(source, "hypotheses", 1) :])
-                inputs = {"puzzle": source.puzzle(task), "tests": wording.tests(task)}
+                inputs = source.inputs_for_programs(task)
             items += [item(need, source.model, times, inputs) for need in source.needs()]
     if task.test and not need_function:
         inputs = {"puzzle": wording.puzzle(task), "test": task.kind.show(task.test[longest])}

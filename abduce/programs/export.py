@@ -40,6 +40,7 @@ def rule_file(task: Task, candidate: Candidate) -> str:
     header = [
         f"Found by abduce, with {author}.",
         f"It reproduces {passed} of {total} examples.",
+        f"It takes {task.kind.takes([example.input for example in task.train])}.",
         "",
         *textwrap.wrap(rule, 96),
     ]

@@ -31,8 +31,8 @@ class Line(BaseModel):
     answer: Any = None
     program: str | None = None
     trace: str | None = None
-    input_tokens: NonNegativeFloat | None = None
-    output_tokens: NonNegativeFloat | None = None
+    input_tokens: float | None = None
+    output_tokens: float | None = None
     cost_usd: NonNegativeFloat | None = None
     seconds: float | None = None
     format: int | None = None
@@ -203,5 +203,5 @@ def _candidate(line: Line, sample: int) -> Candidate:
         sure=frozenset([index or 0] if line.sure else []),
         rival=line.rival,
         default_model=line.default_model,
-        cost=Cost(*(amount or 0 for amount in amounts)),
+        cost=Cost(*(max(amount or 0, 0) for amount in amounts)),
     )

@@ -57,7 +57,7 @@ class FreeForm(dspy.Adapter):
         usable = [
             d for d in demos if d.get(name) and d.get("puzzle") not in (None, inputs["puzzle"])
         ]
-        shown = [self._demo(signature, demo) for demo in usable]
+        shown = [pair for demo in usable if (pair := self._demo(signature, demo))]
         blocks = [
             wording.demos(shown),
             *_sections(signature, inputs),
@@ -80,12 +80,15 @@ class FreeForm(dspy.Adapter):
         except ValueError as error:
             raise UnreadableReply(str(error), signature) from None
 
-    def _demo(self, signature: Any, demo: Any) -> tuple[str, str]:
+    def _demo(self, signature: Any, demo: Any) -> tuple[str, str] | None:
+        """Its question and its reply; None if it holds an answer of another kind."""
         name, field = next(iter(signature.output_fields.items()))
         # A demo loaded from JSON holds plain dicts.
         output = TypeAdapter(field.annotation).validate_python(demo[name])
         if isinstance(output, list):
             reply = wording.numbered([item.text for item in output])
+        elif any(map(self.task.kind.output_fault, getattr(output, "values", []))):
+            return None
         else:
             reply = output.reply(self.task.kind)
         given = {key: demo.get(key) for key in signature.input_fields if key != "picture"}

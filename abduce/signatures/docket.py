@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from abduce.models import estimate_tokens
 from abduce.signatures.wording import clipped, headed
+from abduce.tasks.fences import fenced
 
 ENTRY_TOKENS = 60
 """Allowed for an entry's label, headings and training result."""
@@ -89,8 +90,9 @@ def fit(groups: Sequence[Sequence[Entry]], room: int) -> Docket:
 def _without_answer(entry: Entry) -> Entry:
     """A trace ends by spelling out its answer, which is shown anyway; nor may it close its tag."""
     trace = entry.trace.replace("</candidate", "</ candidate").replace("<candidate", "< candidate")
+    trace = trace.strip().removesuffix(fenced(entry.answer)).removesuffix(f"\n{entry.answer}")
     if "\n" in entry.answer:
-        trace = trace.replace(entry.answer, "[its answer]")
+        trace = trace.replace(entry.answer, "(the same as this candidate's final answer)")
     return replace(entry, trace=trace.strip())
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from abduce.signatures import reading
-from abduce.tasks import Kind, Task
+from abduce.tasks import Kind, Task, Value
 from abduce.tasks.fences import fenced
 
 
@@ -79,7 +79,8 @@ class Outline(Program):
         return (
             "End with one ```python block of stubs: for each function, its signature and a "
             "docstring that says exactly what it takes and returns, with no body. The last is "
-            f"`{_signature(task)}`, and its docstring says how it uses the others."
+            f"`{_signature(task)}`, and its docstring says how it uses the others. They will be "
+            "written with only NumPy, SciPy and the standard library."
         )
 
 
@@ -91,10 +92,10 @@ class Move(Program):
     @staticmethod
     def request(task: Task) -> str:
         return (
-            "To run code, while runs are left, end your reply with one ```run block and stop: "
+            "Either, if runs are left, end your reply with one ```run block and stop: "
             "you will be shown what it prints. Each run starts afresh, with `np` and the lists "
             "`train_inputs`, `train_outputs` and `test_inputs`, whose items are typed like the "
-            f"function's argument and result.\nOtherwise: {Program.request(task)}"
+            f"function's argument and result.\nOr finish. {Program.request(task)}"
         )
 
     @classmethod
@@ -124,8 +125,12 @@ class Answer(BaseModel):
             value=kind.read(reply), rule=reading.labelled_rule(reply) or reading.prose(reply)
         )
 
+    @property
+    def values(self) -> list[Value]:
+        return [self.value]
+
     def reply(self, kind: Kind) -> str:
-        return f"Rule: {self.rule}\n\n{fenced(kind.show(self.value))}"
+        return (f"Rule: {self.rule}\n\n" if self.rule else "") + fenced(kind.show(self.value))
 
 
 class Choice(BaseModel):
@@ -137,10 +142,10 @@ class Choice(BaseModel):
     @classmethod
     def read(cls, text: str, kind: Kind) -> Self | None:
         is_fenced = "```" in text
-        found = _LABEL.match(text) or (None if is_fenced else _NAMED.search(text))
-        # "A new answer: ```…" does not name candidate A.
-        is_article = is_fenced and found and re.match(r"A [a-z]", text.strip())
-        label = found[1].upper() if found and not is_article else None
+        # In "A new answer" and "I would say", the capital is a word and not a label.
+        leading = None if re.match(r"\s*+(?:A new|A diff|I [a-z])", text) else _LABEL.match(text)
+        found = leading or (None if is_fenced else _NAMED.search(text))
+        label = found[1].upper() if found else None
         try:
             new = Answer(value=kind.read(text)) if is_fenced or not label else None
         except ValueError:
@@ -160,10 +165,11 @@ class Verdict(BaseModel):
     @staticmethod
     def request(task: Task) -> str:
         return (
-            "Give your reasons, then end with these two lines:\n"
+            "Give your reasons, then end with:\n"
             "FIRST: the letter of a candidate with the most likely answer\n"
             "SECOND: the letter of a candidate with a different answer\n"
-            f"In place of either letter you may give a new answer, as {task.kind.answer_format}."
+            "If an answer that no candidate gave is more likely, for either place, leave out the "
+            f"letter and write that answer on the next lines, as {task.kind.answer_format}."
         )
 
     @classmethod
@@ -176,6 +182,10 @@ class Verdict(BaseModel):
             raise ValueError("FIRST: is followed by neither a label nor an answer")
         second = Choice.read(rest[0], kind) if rest else None
         return cls(first=first, second=second, reasons=reply[: marks[-1].start()].strip("\n *#"))
+
+    @property
+    def values(self) -> list[Value]:
+        return [choice.new.value for choice in (self.first, self.second) if choice and choice.new]
 
     def reply(self, kind: Kind) -> str:
         second = f"\nSECOND: {self.second.reply(kind)}" if self.second else ""

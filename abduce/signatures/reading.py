@@ -16,7 +16,9 @@ _RULE_LABEL = re.compile(
     r"^[-*#> \t\d.]*+(?:\w++ ){0,2}(?:rule|hypothesis)\**+:[* \t]*+", re.IGNORECASE | re.MULTILINE
 )
 _ITEM = re.compile(
-    r"[*# ]{0,6}(?:(?:category|rule|hypothesis|group) )?(\d{1,3})[.):]\**+(?:\s++|$)", re.IGNORECASE
+    r"[*# ]{0,6}(?P<word>(?:category|rule|hypothesis|group) )?(?P<number>\d{1,3})(?:\.\d)?[.):]"
+    r"\**+(?:\s++|$)",
+    re.IGNORECASE,
 )
 _BULLET = re.compile(r"[-*•] +")
 # What a list says about itself: "Rules: 1, 4, 9", "Rules involving symmetry".
@@ -56,27 +58,30 @@ def listed_rules(reply: str) -> list[str]:
     # The last list is the conclusion, unless it is only a few steps inside the last rule.
     longest = max((sum(map(len, items)) for items in rules), default=0)
     numbered = next((items for items in rules[::-1] if 2 * sum(map(len, items)) >= longest), [])
-    if len(labelled) == 1 and len(numbered) > 1:
-        labelled = []
+    if len(numbered) > len(labelled) and all(rule in " ".join(numbered) for rule in labelled):
+        labelled = []  # only some of the items have a label
     whole = _cleaned([prose(reply).rpartition(":\n\n")[2]])
     return labelled or numbered or (lists and lists[-1]) or bullets or whole
 
 
 def _numbered_lists(reply: str) -> list[list[str]]:
     lists: list[list[list[str]]] = []
-    previous, is_open, after_blank = 0, False, False
+    previous, is_open, after_blank, after_heading = 0, False, False, False
     for line in reply.split("\n"):
         if item := _ITEM.match(line) if not line.startswith("  ") else None:
-            if not lists or (int(item[1]) == 1 and previous > 1):
+            number = int(item["number"])
+            if lists and (number == previous or (after_heading and not item["word"])):
+                lists[-1].pop()  # it was this item's title
+            elif not lists or (number == 1 and previous > 1):
                 lists.append([])
             lists[-1].append([line[item.end() :]])
-            previous, is_open = int(item[1]), True
+            previous, is_open = number, True
         elif line.strip() and is_open:
             is_title_only = len(lists[-1][-1]) == 1 and len(lists[-1][-1][0].split()) < 8
             is_open = not after_blank or line[0] in " -*" or is_title_only
             if is_open:
                 lists[-1][-1].append(line)
-        after_blank = not line.strip()
+        after_blank, after_heading = not line.strip(), bool(item and item["word"])
     return [[" ".join(lines) for lines in items] for items in lists]
 
 
@@ -87,8 +92,11 @@ def _until_next_item(text: str) -> str:
 
 
 def _cleaned(items: list[str]) -> list[str]:
+    """Without markup, and without stray single words."""
     texts = (" ".join(_CITATION.sub("", item).replace("**", "").split()) for item in items)
-    return [text.strip(" -:")[:MAX_RULE_CHARACTERS] for text in texts if re.search(r"\w", text)]
+    return [
+        text.strip(" -:")[:MAX_RULE_CHARACTERS] for text in texts if re.search(r"\w \W*\w", text)
+    ]
 
 
 def last_program(reply: str) -> str:

@@ -10,7 +10,7 @@ from dspy import InputField, OutputField
 
 from abduce.signatures.outputs import Answer, Hypothesis, Move, Outline, Picture, Program, Verdict
 
-_TESTS = "Inputs that the function must also handle"
+_TESTS = "New inputs, whose outputs are not known"
 
 
 class Propose(dspy.Signature):
@@ -41,8 +41,8 @@ class Write(dspy.Signature):
 
 
 class Explore(dspy.Signature):
-    """Work out the rule and write it as a Python function that works on new inputs too. You can
-    run Python first, to study the examples or to try your function."""
+    """Find the rule and write it as a Python function that works on new inputs too. Until you are
+    satisfied, you can run Python to study the examples or to try your function."""
 
     puzzle: str = InputField()
     tests: str = InputField(desc=_TESTS, default="")
@@ -67,7 +67,8 @@ class Implement(dspy.Signature):
     tests: str = InputField(desc=_TESTS, default="")
     hypothesis: str = InputField(desc="Suggested rule")
     outline: str = InputField(
-        desc="Functions to write, with exactly these names, arguments and jobs", default=""
+        desc="Build it from these functions, keeping their names, arguments and return types",
+        default="",
     )
     program: Program = OutputField()
 
@@ -88,11 +89,12 @@ class Solve(dspy.Signature):
     """Give the output for the test input, and explain your reasoning."""
 
     puzzle: str = InputField()
-    test: str = InputField(desc="Test input")
     picture: Picture | None = InputField(
-        desc="The picture shows the examples, each input left of its output, then the test input",
+        desc="The picture shows each input left of its output, then the test input. Use it to see "
+        "the shapes: its edges may wobble, and the digits are what is exact",
         default=None,
     )
+    test: str = InputField(desc="Test input")
     hypothesis: str = InputField(
         desc="Apply this rule as written, even if you doubt it", default=""
     )
@@ -102,9 +104,8 @@ class Solve(dspy.Signature):
 
 class Judge(dspy.Signature):
     """The candidates were made independently, and their order means nothing. Decide which answer
-    to the test input is right, and which different answer is the next most likely. Check each line
-    of reasoning against the examples: the most common answer is often wrong. If none is right,
-    give your own."""
+    to the test input is right, and which different answer is the next most likely. Check each
+    line of reasoning against the examples: agreement is not proof."""
 
     puzzle: str = InputField()
     test: str = InputField(desc="Test input")

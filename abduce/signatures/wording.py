@@ -12,9 +12,8 @@ MAX_OUTPUT_CHARACTERS = 4000
 
 PING = "Reply with the word OK."
 THINK_LONGER = (
-    "This puzzle is hard, and the first rule that comes to mind is probably incomplete. Take your "
-    "time: consider several different rules, and check yours against every detail of every "
-    "example before you answer."
+    "Take your time. Consider several different rules, not only the first that comes to mind, and "
+    "check yours against every detail of every example before you answer."
 )
 
 
@@ -39,8 +38,8 @@ def puzzle(task: Task, *, objects: bool = False) -> str:
     )
 
 
-def tests(task: Task) -> str:
-    shown = [task.kind.show(given) for given in task.test[:MAX_TESTS_SHOWN]]
+def tests(task: Task, *, objects: bool = False) -> str:
+    shown = [value(task, given, objects=objects) for given in task.test[:MAX_TESTS_SHOWN]]
     return ("\n\n" if any("\n" in text for text in shown) else "\n").join(shown)
 
 
@@ -80,7 +79,9 @@ def demos(shown: Sequence[tuple[str, str]]) -> str:
         for given, reply in shown
     ]
     opening = "To show what is wanted, here are other puzzles, whose rules are unrelated."
-    return "\n\n".join([opening, *blocks, "Now return to the puzzle at the very top."])
+    return "\n\n".join(
+        [opening, *blocks, "That ends the other puzzles. Yours is the one before them."]
+    )
 
 
 def clipped(text: str, most: int) -> str:

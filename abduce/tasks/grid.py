@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from abduce.tasks.fences import fences
 from abduce.tasks.kind import Cells, Kind, Value
 
 PALETTE = {
@@ -20,7 +21,11 @@ PALETTE = {
 MAX_OBJECTS_SHOWN = 40
 
 _ROW = re.compile(r"\d(?:(?:\s*+[,|&]\s*+|\s++)\d)*+|\d++")
-_ROW_LABEL = re.compile(r"(?:row|r)\s*\d+\s*[:=]\s*", re.IGNORECASE)
+_ROW_LABEL = re.compile(
+    r"[-*`# ]*+(?:(?:row|r) ?(\d{1,3})\b(?: ?\([^)]{0,60}\))?|(\d{1,3})[.:)](?!\d))[:=* ]*+",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"#|//|<-|←|✓")
 _NESTED_LIST = re.compile(r"\[(?:\s*+\[[\d\s,]*+\]\s*+,?)++\s*+\]")
 
 
@@ -55,10 +60,18 @@ class GridKind(Kind):
     def signature(self, example_input: Value) -> str:
         return "def transform(grid: np.ndarray) -> np.ndarray"
 
+    def takes(self, inputs: Sequence[Value]) -> str:
+        return "a grid"
+
     def read(self, reply: str) -> Value:
         found = sorted([*_row_blocks(reply), *_nested_lists(reply)])
-        # A lone line of digits after a real grid is more often a remark than the answer.
-        grids = [grid for _, grid in found if len(grid) > 1] or [grid for _, grid in found]
+        # After a real grid, a lone line of digits is a remark, unless it has a fence of its own.
+        last = [(block.start, block.end) for block in fences(reply)][-1:]
+        grids = [
+            grid
+            for at, grid in found
+            if len(grid) > 1 or any(start < at <= end + 1 for start, end in last)
+        ] or [grid for _, grid in found]
         if not grids:
             raise ValueError("the reply holds no grid")
         if fault := self.output_fault(grids[-1]):
@@ -92,12 +105,15 @@ class GridKind(Kind):
                 mask = labels[rows, columns] == label
                 height, width = mask.shape
                 form = "rectangle" if mask.all() else f"shape of {mask.sum()} cells"
+                if enclosed := ndimage.binary_fill_holes(mask).sum() - mask.sum():
+                    form += f" enclosing {enclosed}"
                 what = "cell" if mask.size == 1 else f"{height}x{width} {form}"
                 shapes.append(f"{names[colour]} {what} at ({rows.start}, {columns.start})")
         if (hidden := len(shapes) - MAX_OBJECTS_SHOWN) > 0:
             shapes[MAX_OBJECTS_SHOWN:] = [f"{hidden} more"]
         listed = "; ".join(shapes) or "none"
-        return f"Shapes on {names[background]}, by top left (row, column) from 0: {listed}."
+        legend = "height x width, at top left row and column from 0"
+        return f"Shapes on {names[background]} ({legend}): {listed}."
 
 
 def _is_digit_rows(value: Value) -> bool:
@@ -115,21 +131,34 @@ def _digits(text: str) -> list[int]:
 
 
 def _row_blocks(reply: str) -> Iterator[tuple[int, Cells]]:
-    """Each run of lines that hold only digits, with where it ends."""
+    """Each run of lines that hold only digits, with where it ends.
+
+    Where rows are numbered, as in "Row 7:", the numbers say which belong together.
+    """
     rows: Cells = []
-    position = 0
-    for line in [*reply.split("\n"), ""]:
-        line = line.rstrip("\r")
+    end = position = 0
+    number: int | None = None
+    expected: int | None = None
+    is_broken = False
+    for line in reply.split("\n"):
+        position += len(line) + 1
         bare = line.strip()
         if label := _ROW_LABEL.match(bare):
-            bare = bare[label.end() :]
-        bare = bare.strip(" \t`*[](),|\\")
-        if _ROW.fullmatch(bare):
-            rows.append(_digits(bare))
-        elif rows:
-            yield position, rows
+            number, bare = int(label[1] or label[2]), bare[label.end() :]
+        bare = _REMARK.split(bare, maxsplit=1)[0].strip(" \t`*[](),|\\")
+        if not _ROW.fullmatch(bare):
+            is_broken = True
+            number = None if bare and not label else number
+            continue
+        continues = not is_broken if None in (number, expected) else number == expected
+        if rows and not continues:
+            yield end, rows
             rows = []
-        position += len(line) + 1
+        rows.append(_digits(bare))
+        end, is_broken = position, False
+        number, expected = None, None if number is None else number + 1
+    if rows:
+        yield end, rows
 
 
 def _nested_lists(reply: str) -> Iterator[tuple[int, Cells]]:

@@ -41,6 +41,10 @@ class Kind(ABC):
         """The `def` line of the function that a model is to write."""
 
     @abstractmethod
+    def takes(self, inputs: Sequence[Value]) -> str:
+        """What a function for these inputs takes, as an exported rule tells `abduce apply`."""
+
+    @abstractmethod
     def read(self, reply: str) -> Value:
         """The last value in a free-form reply. Raises `ValueError` if there is none."""
 

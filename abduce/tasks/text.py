@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from abduce.tasks.fences import fences
 from abduce.tasks.kind import Kind, Value
 
-_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_QUOTED = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"')
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
 _ANSWER_LABEL = re.compile(r"\b(?:answer|output|result)(?: is)?\**:\**", re.IGNORECASE)
-MAX_LINE = 100_000
+MAX_TAIL = 20_000
+"""How much of an unfenced reply's end is searched for its answer."""
 
 
 class TextKind(Kind):
@@ -38,20 +39,25 @@ class TextKind(Kind):
         argument = "row: list[str]" if isinstance(example_input, list) else "text: str"
         return f"def transform({argument}) -> str"
 
+    def takes(self, inputs: Sequence[Value]) -> str:
+        return f"a row of {len(inputs[0])} texts" if isinstance(inputs[0], list) else "text"
+
     def read(self, reply: str) -> Value:
         if blocks := [block for block in fences(reply) if block.language not in ("python", "py")]:
             return _unquoted(blocks[-1].body)
-        line = reply.strip().rpartition("\n")[2][-MAX_LINE:]
-        *lead, rest = _ANSWER_LABEL.split(line)
-        if quoted := _QUOTED.findall(rest):
-            return _unquoted(quoted[-1])
-        if backticked := _BACKTICKED.findall(rest):
-            return backticked[-1]
-        stands_alone = (
-            lead or reply.strip() == line or reply.strip()[: -len(line)].strip()[-1] == ":"
-        )
-        if rest.strip() and stands_alone:
-            return rest.strip().removeprefix("**").removesuffix("**")
+        lines = [line.strip() for line in reply[-MAX_TAIL:].split("\n") if line.strip()]
+        for at in reversed(range(len(lines))):
+            *label, rest = _ANSWER_LABEL.split(lines[at])
+            is_last = at == len(lines) - 1
+            # Before a closing remark, only what is set out as the answer counts.
+            if not (is_last or label or _QUOTED.fullmatch(rest)):
+                continue
+            if quoted := _QUOTED.findall(rest):
+                return _unquoted(quoted[-1])
+            if backticked := _BACKTICKED.findall(rest):
+                return backticked[-1]
+            if rest.strip() and (label or len(lines) == 1 or lines[at - 1].endswith(":")):
+                return rest.strip().removeprefix("**").removesuffix("**")
         raise ValueError("the reply does not end with an answer")
 
 

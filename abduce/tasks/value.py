@@ -9,10 +9,10 @@ from abduce.tasks.fences import fences
 from abduce.tasks.kind import Kind, Value
 
 MAX_DEPTH = 64
-MAX_TAIL = 100_000
+MAX_TAIL = 20_000
 """How much of an unfenced reply's end is searched for its last value."""
 
-_VALUE_START = re.compile(r'[\[{"]|(?<![\w.])-?\d|\b(?:true|false|null)\b')
+_VALUE_START = re.compile(r'[\[{]|(?<!\\)"|(?<![\w.])-?\d|\b(?:true|false|null)\b')
 
 
 class ValueKind(Kind):
@@ -28,6 +28,10 @@ class ValueKind(Kind):
 
     def signature(self, example_input: Value) -> str:
         return "def transform(value)"
+
+    def takes(self, inputs: Sequence[Value]) -> str:
+        types = set(map(type, inputs))
+        return "a number" if types <= {int, float} else "text" if types == {str} else "JSON"
 
     def read(self, reply: str) -> Value:
         blocks = [block for block in fences(reply) if block.language not in ("python", "py")]

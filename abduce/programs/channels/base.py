@@ -60,6 +60,10 @@ class ModelSource(Source):
     def puzzle(self, task: Task) -> str:
         return wording.puzzle(task, objects=self.view == "objects")
 
+    def inputs_for_programs(self, task: Task) -> dict[str, str]:
+        tests = wording.tests(task, objects=self.view == "objects")
+        return {"puzzle": self.puzzle(task), "tests": tests}
+
 
 class SampledSource(ModelSource):
     samples: int = Field(default=1, ge=0, le=MAX_SAMPLES)

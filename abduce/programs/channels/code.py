@@ -9,6 +9,7 @@ from abduce.programs.candidate import Candidate, Cost
 from abduce.programs.channels.base import Channel, Need, SampledSource, Share, Work
 from abduce.programs.channels.repair import MAX_REPAIRS, Draft, with_repairs
 from abduce.programs.job import each
+from abduce.sandbox import entry_point
 from abduce.signatures import wording
 
 
@@ -37,7 +38,7 @@ class CodeChannel(Channel[CodeSource]):
 
     def candidates(self, work: Work, share: Share[CodeSource]) -> list[Candidate]:
         source, task = share.source, work.job.task
-        inputs = {"puzzle": source.puzzle(task), "tests": wording.tests(task)}
+        inputs = source.inputs_for_programs(task)
 
         def write(number: int) -> Draft:
             sample = share.first_request + number
@@ -65,7 +66,8 @@ def _explore(work: Work, sample: int, runs: int, inputs: dict[str, str]) -> Aske
         asked = work.ask("explore", sample, previous, **inputs, log=log, runs_left=runs_left)
         cost = cost.plus(asked.cost)
         if not (asked.output and asked.output.is_experiment and runs_left):
-            # Code offered for a run that it cannot have is taken as its program.
+            if asked.output and not entry_point(asked.output.source):
+                asked = replace(asked, output=None, error="the tool's runs ended with no program")
             return replace(asked, reply="\n\n".join([*turns, asked.reply]), cost=cost)
         printed = work.job.printed(asked.output.source, variables)
         turns.append(wording.tool_turn(asked.reply, printed))

@@ -58,7 +58,9 @@ def _summarized(work: Work, ideas: list[Idea], keep: int, puzzle: str) -> Filter
 def _ranked(work: Work, ideas: list[Idea], keep: int, puzzle: str) -> Filtered:
     """By how well a model, given a hypothesis, reproduces an example that it is not shown."""
     task, ideas = work.job.task, distinct(ideas)
-    *shown, hidden = task.train
+    # The longest example is the likeliest to tell rules apart.
+    hidden = max(task.train, key=lambda example: len(str(example)))
+    shown = [example for example in task.train if example != hidden]
     inputs = {
         "puzzle": wording.puzzle(replace(task, train=tuple(shown))),
         "test": task.kind.show(hidden.input),

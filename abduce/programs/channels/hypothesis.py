@@ -79,7 +79,7 @@ class HypothesisChannel(Channel[HypothesisSource]):
 
     def candidates(self, work: Work, share: Share[HypothesisSource]) -> list[Candidate]:
         source, task = share.source, work.job.task
-        inputs = {"puzzle": source.puzzle(task), "tests": wording.tests(task)}
+        inputs = source.inputs_for_programs(task)
         ideas, shared = self._ideas(work, share, inputs["puzzle"])
         # Each brief is a hypothesis, with the outline to follow under Parsel.
         briefs = [(idea, idea.asked, "") for idea in ideas]
