@@ -1,0 +1,125 @@
+import re
+
+import pytest
+
+from abduce.models import estimate_tokens
+from abduce.programs import Prompts, Recording, Runtime
+from abduce.programs.job import Job
+from abduce.programs.judge import Judge
+from abduce.programs.plan import Select
+from abduce.programs.vote import tally
+from abduce.tasks import make_task
+from tests.data import PUBLIC_DATA, needs_public_data
+from tests.programs.common import WRONG, in_turn, plan, run, source
+from tests.scripted import Reply, answer
+
+JUDGED = plan([source("text", samples=6)], by="judge", judges=3)
+
+
+def five_wrong_one_right():
+    return in_turn(answer("olleh"), answer("wrong"))
+
+
+def label_of(request, value):
+    entries = re.findall(r"<candidate (\w+)>(.*?)</candidate", request.text, re.DOTALL)
+    return next(label for label, body in entries if f'Its answer: "{value}"' in body)
+
+
+def preferring(first, second):
+    return lambda r: f"It fits best.\nFIRST: {label_of(r, first)}\nSECOND: {label_of(r, second)}"
+
+
+def judged(server):
+    return [request for request in server.requests if request.step == "judge"]
+
+
+def test_the_judges_pick_beats_five_wrong_votes_and_their_reasons_are_kept(serve):
+    server = serve({"answer": five_wrong_one_right(), "judge": preferring("olleh", "wrong")})
+    result = run(server, JUDGED)
+    assert result.attempts == [["olleh", "wrong"]]
+    assert result.summary()["reasons"] == [["It fits best."] * 3]
+    assert result.decisions[0].ranks[0].value == "wrong"
+
+
+def test_each_judge_gets_its_own_order_by_seed_with_no_model_named(serve):
+    replies = in_turn(*(answer(f"answer {n}") for n in range(6)))
+    server = serve({"answer": replies, "judge": "FIRST: A\nSECOND: B"})
+    for seed in (0, 0, 1):
+        run(server, JUDGED, seed=seed)
+    assert len({request.text for request in judged(server)}) == len(judged(server)) == 6
+    assert not any("scripted" in request.text for request in judged(server))
+
+
+def test_a_new_answer_from_the_judges_can_win(serve):
+    server = serve(
+        {"answer": five_wrong_one_right(), "judge": 'FIRST:\n```\n"new"\n```\nSECOND: A'}
+    )
+    result = run(server, JUDGED)
+    assert (result.answers, result.status, result.support(0)) == (["new"], "unverified", (0, 6))
+
+
+def test_points_are_two_and_one_and_a_judge_cannot_give_both_to_one_answer(serve):
+    verdicts = in_turn(
+        preferring("olleh", "olleh"), preferring("wrong", "wrong"), preferring("olleh", "wrong")
+    )
+    server = serve(
+        {"answer": five_wrong_one_right(), "judge": lambda request: verdicts(request)(request)}
+    )
+    result = run(server, JUDGED)
+    assert result.attempts == [["olleh", "wrong"]]
+    assert sorted(len(ballot.picks) for ballot in result.decisions[0].ballots) == [1, 1, 2]
+
+
+@pytest.mark.parametrize("verdict", ["I cannot decide.", "FIRST: ZZ", Reply("no", status=400)])
+def test_the_vote_fills_in_when_the_judges_fail(serve, verdict):
+    server = serve({"answer": five_wrong_one_right(), "judge": verdict})
+    assert run(server, JUDGED).attempts == [["wrong", "olleh"]]
+
+
+@pytest.mark.parametrize(("replies", "threshold"), [(["olleh"], 1.0), (["olleh", "wrong"], 0.8)])
+def test_no_judge_is_asked_once_the_leader_has_its_share(serve, replies, threshold):
+    server = serve({"answer": in_turn(*map(answer, replies))})
+    assert (
+        run(server, plan([source("text", samples=6)], by="judge", threshold=threshold)).calls == 6
+    )
+
+
+def test_a_judge_sees_how_each_program_did(serve):
+    server = serve({"answer": five_wrong_one_right(), "write": WRONG, "judge": "FIRST: A"})
+    run(server, plan([source("text", samples=2), source("code")], by="judge", judges=1))
+    assert "Its program reproduces 1 of the 3 examples." in judged(server)[0].text
+
+
+@needs_public_data
+def test_the_largest_recorded_pool_fits_a_32k_judge_and_says_what_did_not(serve):
+    import arckit
+
+    recording = Recording.read(PUBLIC_DATA / "recordings/land-dec11.jsonl.gz")
+    pools = [
+        [item for item in recording.candidates(name) if item.asked == index]
+        for name in recording.tasks
+        for index in range(3)
+    ]
+    names = [name for name in recording.tasks for _ in range(3)]
+    name, pool = max(
+        zip(names, pools, strict=True),
+        key=lambda pair: sum(map(len, {str(c.answers) for c in pair[1]})),
+    )
+    arc = arckit.load_data("arcagi2")[1][name]
+    task, index = make_task(arc.train, [pair[0] for pair in arc.test]), pool[0].asked
+    ranks = tally(
+        task.kind, [c for c in pool if not task.kind.output_fault(c.answers.get(index))], index
+    )
+
+    server = serve("FIRST: A")
+    job = Job(task, Runtime(server.models(context=32_000, max_tokens=4000)), [index])
+    Judge(Select(by="judge", judges=1), Prompts())(job=job, index=index, ranks=ranks)
+
+    prompt = server.requests[0].text
+    shown = [rank for rank in ranks if f"Its answer:\n{task.kind.show(rank.value)}\n" in prompt]
+    left_out = [rank for rank in ranks if rank not in shown]
+    print(name, len(pool), len(ranks), len(shown), estimate_tokens(prompt), job.notes)
+    assert estimate_tokens(prompt) <= 28_000
+    assert shown[0] is ranks[0]
+    assert not left_out or f"room for {len(shown)} of {len(ranks)}" in "".join(job.notes)
+    assert bool(left_out) == ("other answers are not shown" in prompt)

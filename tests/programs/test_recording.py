@@ -1,0 +1,89 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from abduce.errors import InputError
+from abduce.programs import Recording, Runtime, Solver
+from abduce.programs.recording import lines
+from tests.programs.common import REVERSE, RIGHT, WRONG, plan, run, source
+from tests.scripted import answer
+
+TWO_INPUTS = replace(REVERSE, test=("hello", "no"))
+EVERYTHING = plan([source("recorded")])
+
+
+def recorded(rows):
+    Path("pool.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return Recording.read(Path("pool.jsonl"))
+
+
+def replay(recording, chosen, task=TWO_INPUTS):
+    return Solver(chosen, Runtime(recording=recording))(task=task)
+
+
+def row(model, sample, value, **more):
+    fixed = {"task": "reverse", "test_index": 0, "channel": "text", "cost_usd": 1.0}
+    return fixed | {"model": model, "sample": sample, "answer": value} | more
+
+
+def test_a_run_replays_to_its_own_result_at_its_own_price(serve):
+    script = {
+        "write": WRONG,
+        "repair": RIGHT,
+        "answer": lambda r: answer(f"guess {r.number}"),
+        "propose": "Rule: x",
+        "implement": WRONG,
+    }
+    chosen = plan(
+        [source("search"), source("text", samples=2, weight=3)],
+        [source("code", samples=2, repairs=1), source("hypothesis", hypotheses=1, programs=2)],
+    )
+    live = run(serve(script), chosen, TWO_INPUTS)
+    again = replay(recorded(lines(TWO_INPUTS, live.candidates)), chosen)
+    assert (again.attempts, again.status, again.program) == (
+        live.attempts,
+        live.status,
+        live.program,
+    )
+    assert (again.cost_usd, again.spent_usd, again.shortfall) == (
+        pytest.approx(live.cost_usd),
+        0,
+        0,
+    )
+
+
+def test_a_plan_takes_the_first_samples_and_reports_what_was_never_recorded():
+    pool = recorded([row("a", 7, "second"), row("a", 3, "first"), row("b", 0, "other")])
+    result = replay(pool, plan([source("text", model="a")], [source("text", model="b", samples=3)]))
+    assert (result.attempts, result.cost_usd, result.shortfall) == ([["first", "other"], []], 2, 2)
+
+
+def test_an_unreadable_or_ill_typed_answer_still_costs():
+    result = replay(recorded([row("a", 0, None), row("a", 1, [1]), row("a", 2, "x")]), EVERYTHING)
+    assert (result.attempts[0], result.cost_usd) == (["x"], 3)
+
+
+def test_a_program_recorded_without_results_is_run():
+    pool = recorded([{"task": "reverse", "program": "def transform(text):\n    return text[::-1]"}])
+    assert replay(pool, EVERYTHING).answers == ["olleh", "on"]
+
+
+def test_the_stored_sample_of_format_1_still_replays():
+    result = replay(Recording.read(Path(__file__).parent / "samples/recording-1.jsonl"), EVERYTHING)
+    assert (result.status, result.attempts) == ("verified", [["olleh", "x"], ["on", "x"]])
+    assert result.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([], "no recorded candidates"),
+        ([row("a", 0, "x", format=2)], "upgrade abduce"),
+        ([row("a", 0, "x"), {"answer": 1}], "line 2: task"),
+    ],
+)
+def test_a_faulty_recording_is_refused(rows, message):
+    with pytest.raises(InputError, match=message):
+        recorded(rows)
