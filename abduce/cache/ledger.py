@@ -2,6 +2,7 @@
 
 import math
 import uuid
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,8 +48,9 @@ class Ledger:
             holds = book["holds"]
             committed = book["spent"] + book["unconfirmed"] + sum(holds.values())
             if granted := committed + _units(usd) <= cap * _UNITS_PER_USD + 0.5:
-                # Held until the process ends: its release tells others that we died.
-                self._store.locks.try_acquire(self._owner)
+                # Held for as long as we last: its release tells others that we are gone.
+                if self._store.locks.try_acquire(self._owner):
+                    weakref.finalize(self, self._store.locks.release, self._owner).atexit = False
                 holds[self._owner] = holds.get(self._owner, 0) + _units(usd)
 
         balance = self._change(reserve)
@@ -58,9 +60,8 @@ class Ledger:
         """Turn a reservation into what was `paid`. With None, all of it counts as unconfirmed."""
 
         def settle(book: dict[str, Any]) -> None:
-            left = book["holds"].pop(self._owner, 0) - _units(reserved)
-            if left > 0:
-                book["holds"][self._owner] = left
+            holds = book["holds"]
+            holds[self._owner] = max(0, holds.get(self._owner, 0) - _units(reserved))
             if paid is None:
                 book["unconfirmed"] += _units(reserved)
             else:
@@ -80,6 +81,12 @@ class Ledger:
         book = self._store.update(self._account, changed)
         amounts = book["spent"], book["unconfirmed"], sum(book["holds"].values())
         return Balance(*(amount / _UNITS_PER_USD for amount in amounts))
+
+
+def clear_idle_accounts() -> None:
+    """A running job keeps its account, or it could spend its budget again."""
+    store = open_store(cache_dir() / "ledger")
+    store.clear(keep=lambda book: any(map(store.locks.is_held, book["holds"])))
 
 
 def _units(usd: float) -> int:

@@ -21,7 +21,7 @@ class Locks:
         self._path = path
         self._descriptor: int | None = None
         self._held: set[str] = set()
-        self._guard = threading.Lock()
+        self._guard = threading.RLock()  # the garbage collector may call `release`
 
     def try_acquire(self, name: str) -> bool:
         import fcntl

@@ -38,8 +38,26 @@ def open_store(directory: Path) -> "Store":
     return _stores(directory.resolve(), os.getpid())
 
 
+class _Disk(diskcache.JSONDisk):  # type: ignore[misc]
+    """Values are compressed JSON, and never pickles.
+
+    Keys stay plain text: builds of zlib compress differently, so would miss each other's.
+    """
+
+    put, get = diskcache.Disk.put, diskcache.Disk.get
+
+    def fetch(self, mode: int, filename: Any, value: Any, read: bool) -> Any:
+        if mode != diskcache.core.MODE_RAW or not isinstance(value, bytes):
+            raise sqlite3.DatabaseError("an entry is not compressed JSON")
+        return super().fetch(mode, filename, value, read)
+
+
 class Store:
-    """Nothing is ever evicted. Every failure is a `StorageError`."""
+    """Nothing is ever evicted. Every failure is a `StorageError`.
+
+    SQLite waits up to a minute for another writer. diskcache's `retry` is never asked for, since
+    it would loop for ever on a database that cannot be written.
+    """
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -49,16 +67,16 @@ class Store:
         self._cache: Any = None
 
     def get(self, key: str) -> Any:
-        return self._use(lambda cache: cache.get(key, retry=True))
+        return self._use(lambda cache: cache.get(key))
 
     def put(self, key: str, value: Any) -> None:
-        self._use(lambda cache: cache.set(key, value, retry=True))
+        self._use(lambda cache: cache.set(key, value))
 
     def update(self, key: str, change: Callable[[Any], T]) -> T:
         """Replace the value, or None, with `change(value)`, atomically across processes."""
 
         def transact(cache: Any) -> T:
-            with cache.transact(retry=True):
+            with cache.transact():
                 cache.set(key, value := change(cache.get(key)))
             return value
 
@@ -68,14 +86,21 @@ class Store:
         """How many entries there are, and their bytes on disk."""
         return self._use(lambda cache: (len(cache) - 1, cache.volume()))
 
-    def clear(self) -> None:
-        self._use(lambda cache: cache.clear(retry=True))
-        self.put(_FORMAT_KEY, FORMAT)
+    def clear(self, keep: Callable[[Any], bool] | None = None) -> None:
+        """Delete every entry, or those whose value `keep` rejects."""
+
+        def transact(cache: Any) -> None:
+            with cache.transact():
+                for key in [key for key in cache if key != _FORMAT_KEY]:
+                    if not (keep and keep(cache.get(key))):
+                        cache.delete(key)
+
+        self._use(transact)
 
     def _use(self, action: Callable[[Any], T]) -> T:
         try:
             return self._thread.submit(lambda: action(self._opened())).result()
-        except (sqlite3.Error, OSError, zlib.error, json.JSONDecodeError) as error:
+        except (sqlite3.Error, diskcache.Timeout, OSError, zlib.error, ValueError) as error:
             raise _explained(error, self.directory) from None
 
     def _opened(self) -> Any:
@@ -85,11 +110,11 @@ class Store:
             with self.locks.holding("opening"):
                 opened = diskcache.Cache(
                     str(self.directory),
-                    disk=diskcache.JSONDisk,
+                    disk=_Disk,
                     eviction_policy="none",
                     disk_min_file_size=2**30,  # all in the database, so that each write is atomic
                 )
-                opened.add(_FORMAT_KEY, FORMAT, retry=True)
+                opened.add(_FORMAT_KEY, FORMAT)
             if (found := opened.get(_FORMAT_KEY)) != FORMAT:
                 raise StorageError(f"{self.directory} has format {found}: upgrade abduce to use it")
             self._cache = opened
@@ -101,7 +126,9 @@ def _stores(directory: Path, pid: int) -> Store:
     return Store(directory)
 
 
-def _explained(error: Exception, directory: Path) -> StorageError:
+def _explained(error: BaseException, directory: Path) -> StorageError:
+    while isinstance(error.__context__, sqlite3.Error):  # under a Timeout, or a failed rollback
+        error = error.__context__
     if isinstance(error, OSError | sqlite3.OperationalError):
         cause = getattr(error, "strerror", None) or error
         return StorageError(

@@ -41,10 +41,12 @@ def clear(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Delete the cache. Replies that were paid for would have to be bought again."""
-    from abduce.cache import cache_dir, open_store
+    from abduce.cache import cache_dir, clear_idle_accounts, open_store
 
     if not (yes or runs_only):
         typer.confirm(f"Delete every model reply in {cache_dir()}?", abort=True, err=True)
-    for name in ["runs"] if runs_only else STORES:
-        open_store(cache_dir() / name).clear()
+    open_store(cache_dir() / "runs").clear()
+    if not runs_only:
+        open_store(cache_dir() / "replies").clear()
+        clear_idle_accounts()
     say("Cleared.")

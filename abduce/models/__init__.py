@@ -4,8 +4,9 @@ from abduce.models.budget import Budget
 from abduce.models.config import ROLES, Config, ModelConfig, load_config
 from abduce.models.engine import CallFailed
 from abduce.models.lm import MeteredLM, Receipt, receipt_of
-from abduce.models.profile import Profile, estimate_tokens
+from abduce.models.profile import Profile
 from abduce.models.roster import Models
+from abduce.models.tokens import estimate_tokens
 
 __all__ = [
     "ROLES",

@@ -3,6 +3,7 @@
 import math
 import threading
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -57,20 +58,25 @@ class Budget:
         self._halted.wait(seconds)
         self.check()
 
-    def reserve(self, usd: float) -> None:
-        """Wait while calls in flight might still leave room; raise `BudgetError` if none can."""
+    def reserve(self, worst_case: Callable[[], float]) -> float:
+        """Reserve `worst_case()` dollars, asked again after each wait, and return that amount.
+
+        Waits while calls in flight might still leave room; raises `BudgetError` if none can.
+        """
         self.check()
-        if usd:
+        if usd := worst_case():
             # One waiter at a time, so that small calls do not starve a large one.
-            with self._queue:
-                self._wait_for_room(usd)
+            with self._queue, self._settled:
+                while not self._has_reserved(usd := worst_case()):
+                    self._settled.wait(OTHER_PROCESS_POLL_SECONDS)
         with self._settled:
             self.in_flight += 1
+        return usd
 
     def settle(self, reserved: float, paid: float | None, *, replied: bool = False) -> None:
         """`paid` is None when the provider may have billed a call that gave no reply."""
         try:
-            if reserved:
+            if reserved or paid:
                 self._ledger.settle(reserved, paid)
         finally:
             with self._settled:
@@ -79,27 +85,25 @@ class Budget:
                 self.spent_usd += paid or 0
                 self._settled.notify_all()
 
-    def _wait_for_room(self, usd: float) -> None:
-        while True:
-            self.check()
-            granted, balance = self._ledger.try_reserve(usd, self.usd)
-            if granted:
-                return
-            if not balance.reserved or balance.spent + balance.unconfirmed + usd > self.usd:
-                raise BudgetError(self._shortfall(balance, usd))
-            with self._settled:
-                self._settled.wait(OTHER_PROCESS_POLL_SECONDS)
+    def _has_reserved(self, usd: float) -> bool:
+        self.check()
+        granted, balance = self._ledger.try_reserve(usd, self.usd)
+        lasting = round(balance.spent + balance.unconfirmed + usd, 9)
+        if not granted and (not balance.reserved or lasting > self.usd):
+            raise BudgetError(self._shortfall(balance, usd))
+        return granted
 
     def _shortfall(self, balance: Balance, usd: float) -> str:
         needed = sum(balance) + usd
-        scale = 10 ** max(2, 1 - math.floor(math.log10(needed)))
+        places = max(2, 1 - math.floor(math.log10(needed)))
+        enough = math.ceil(needed * 10**places) / 10**places
         used = f"{dollars(balance.spent)} is spent, earlier runs of this job included"
         if balance.unconfirmed:
             used += f", {dollars(balance.unconfirmed)} is unconfirmed"
         state = f"{used}, and the next call" if any(balance) else "one call"
         return (
             f"the budget of {dollars(self.usd)} is too small: {state} may cost up to "
-            f"{dollars(usd)}. A budget of ${math.ceil(needed * scale) / scale:g} would fit it"
+            f"{dollars(usd)}. A budget of ${enough:.{places}f} would fit it"
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Budget":

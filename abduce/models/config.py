@@ -39,17 +39,19 @@ class ModelConfig(Settings):
     concurrency: int = Field(default=32, ge=1, le=1024)
     retries: int = Field(default=7, ge=0, le=20)
     timeout: float = Field(default=3600, gt=0)
-    stream: bool = True
+    stream: bool | None = None
 
     @field_validator("api_base")
     @classmethod
     def _plain_url(cls, url: str | None) -> str | None:
         if url is None:
             return None
-        parts = urlsplit(url)
+        parts = urlsplit(url := url.strip())
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be a URL such as http://127.0.0.1:8000/v1")
-        if parts.username or parts.password or parts.query:
+        if not (url.isascii() and url.isprintable()) or " " in url:
+            raise ValueError("must be plain ASCII with no spaces")
+        if parts.username or parts.password or parts.query or parts.fragment:
             raise ValueError("must hold no password or query: name the key with api_key_env")
         return url.rstrip("/")
 

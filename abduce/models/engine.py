@@ -2,7 +2,6 @@
 
 import random
 import threading
-from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -10,11 +9,12 @@ from typing import Any
 from dspy.lm15 import Request
 
 from abduce.cache import cache_dir, digest, open_store
-from abduce.errors import ProviderError, StoppedError, StorageError
+from abduce.errors import InputError, ProviderError, StoppedError, StorageError
 from abduce.models.budget import Budget
-from abduce.models.prefixes import Prefixes
+from abduce.models.failures import AttemptFailed, Unusable
+from abduce.models.prefixes import Prefix, Prefixes
 from abduce.models.profile import Profile
-from abduce.models.wire import AttemptFailed, Reply, Wire
+from abduce.models.wire import Reply, Wire
 
 FIRST_DELAY_SECONDS = 0.25
 MAX_DELAY_SECONDS = 30
@@ -41,6 +41,8 @@ class Engine:
         self._replies = open_store(cache_dir() / "replies")
         self._slots = threading.Semaphore(profile.config.concurrency)
         self._prefixes = Prefixes()
+        self._overrun = 0.0
+        """The most by which a server has outrun a reservation, by ignoring the token limit."""
         self._successes = 0
         self._failed_calls_in_a_row = 0
 
@@ -101,34 +103,36 @@ class Engine:
         return CallFailed(message, transient=True)
 
     def _attempt(self, request: Request, key: str) -> Reply:
-        wire, most = self.wire, self.profile.most_for(request)
-        prefix_cached = self._await_prefix(request.system or "")
+        wire, system = self.wire, request.system or ""
+        prefix = self._prefixes.take_turn(system) if self.profile.caches(system) else Prefix()
         try:
             with self._slots:
-                self._budget.reserve(most)
-                paid: float | None = None
-                replied = False
-                try:
-                    reply = wire.send(request, prefix_cached)
-                    paid, replied = reply.cost_usd, True
-                    self._keep(key, reply)
-                except AttemptFailed as failure:
-                    paid = None if failure.maybe_billed else 0
-                    raise
-                except ProviderError as error:
-                    paid = 0
-                    self._budget.halt(error)  # before the slot frees, so nothing else is sent
-                    raise
-                finally:
-                    self._settle(most, paid, replied)
+                reply = self._metered(wire, request, key, prefix)
         finally:
-            prefix_cached()
+            prefix.release()
         self._successes += 1
         self._failed_calls_in_a_row = 0
         return reply
 
-    def _await_prefix(self, prefix: str) -> Callable[[], None]:
-        return self._prefixes.take_turn(prefix) if self.profile.caches(prefix) else lambda: None
+    def _metered(self, wire: Wire, request: Request, key: str, prefix: Prefix) -> Reply:
+        most = self.profile.most_for(request)
+        reserved = self._budget.reserve(lambda: most + self._overrun)
+        paid: float | None = None
+        replied = False
+        try:
+            prefix.sent.set()
+            reply = wire.send(request, prefix.release)
+            paid, replied = reply.cost_usd, True
+            self._overrun = max(self._overrun, paid - most)
+            self._keep(key, reply)
+            return reply
+        except (AttemptFailed, Unusable) as failure:
+            paid = None if failure.maybe_billed else 0
+            if isinstance(failure, Unusable):
+                self._budget.halt(failure)  # before the slot frees, so nothing else is sent
+            raise
+        finally:
+            self._settle(reserved, paid, replied)
 
     def _keep(self, key: str, reply: Reply) -> None:
         try:
@@ -148,11 +152,13 @@ class Engine:
 
 def _content(request: Request) -> list[Any]:
     """The request in our own terms, so that cache keys outlive changes to DSPy's types."""
-    turns = [
-        [
-            message.role,
-            *(part.text if hasattr(part, "text") else part.data for part in message.parts),
-        ]
-        for message in request.messages
-    ]
+    turns = [[message.role, *map(_part, message.parts)] for message in request.messages]
     return [request.system, *turns]
+
+
+def _part(part: Any) -> str:
+    if part.type == "text":
+        return str(part.text)
+    if part.type == "image" and part.data:
+        return str(part.data)
+    raise InputError("a metered model takes only text and inline pictures, whose cost it can bound")

@@ -10,6 +10,7 @@ from dspy.clients.call_result import CallResult
 from dspy.clients.execution import finalize, prepare
 from dspy.utils.callback import with_callbacks
 
+from abduce.errors import InputError
 from abduce.models.engine import Engine
 
 _RECEIPT = "abduce_receipt"
@@ -50,6 +51,8 @@ class MeteredLM(dspy.BaseLM):
         self, prompt: Any = None, *, cache: Any = None, rollout_id: Any = None, **options: Any
     ) -> Any:
         call = prepare(self, prompt, options, rollout_id=rollout_id)
+        if call.n > 1:
+            raise InputError("a metered model gives one reply a call: vary rollout_id, not n")
         reply, cached = self.metered_engine.reply(call.request, call.rollout_id)
         tokens = reply.input_tokens, reply.output_tokens
         response = Response(

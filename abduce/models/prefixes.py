@@ -2,32 +2,47 @@
 
 import threading
 import time
-from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from abduce.cache import digest
 
 WARM_SECONDS = 240
-"""Providers keep a prefix for five minutes after its last use."""
+"""Providers keep a prefix for at least five minutes after its last use."""
 MAX_WAIT_SECONDS = 20
 """A model that thinks in silence has read its prompt long before its first output."""
 
 
+@dataclass
+class Prefix:
+    """Whoever holds one sets `sent`, and then `read` once the provider has answered or failed."""
+
+    sent: threading.Event = field(default_factory=threading.Event)
+    read: threading.Event = field(default_factory=threading.Event)
+    used: float = 0.0
+
+    def release(self) -> None:
+        self.sent.set()
+        self.read.set()
+
+
 class Prefixes:
     def __init__(self) -> None:
-        self._seen: dict[str, tuple[float, threading.Event]] = {}
+        self._seen: dict[str, Prefix] = {}
         self._guard = threading.Lock()
 
-    def take_turn(self, prefix: str) -> Callable[[], None]:
-        """Wait for the first call on `prefix`, unless this is it.
-
-        Call the result once the provider has begun to answer, or has failed.
-        """
-        key, now = digest(prefix), time.monotonic()
+    def take_turn(self, text: str) -> Prefix:
+        """Wait for the first call on this prefix, unless this is it."""
+        key, now = digest(text), time.monotonic()
         with self._guard:
-            self._seen = {k: v for k, v in self._seen.items() if now - v[0] < WARM_SECONDS}
+            self._seen = {
+                name: seen
+                for name, seen in self._seen.items()
+                if now - seen.used < WARM_SECONDS or not seen.sent.is_set()
+            }
             is_first = key not in self._seen
-            cached = threading.Event() if is_first else self._seen[key][1]
-            self._seen[key] = now, cached
+            prefix = self._seen.setdefault(key, Prefix())
+            prefix.used = now
         if not is_first:
-            cached.wait(MAX_WAIT_SECONDS)
-        return cached.set
+            prefix.sent.wait()  # the first may itself be waiting for a slot or for money
+            prefix.read.wait(MAX_WAIT_SECONDS)
+        return prefix

@@ -2,13 +2,14 @@
 
 import ipaddress
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 from urllib.parse import urlsplit
 
-from dspy.lm15 import ConfigurationError, Request, RouterConfig, Usage  # isort: skip
+from dspy.lm15 import LM15Error, Request, RouterConfig  # isort: skip
+from dspy._vendor.lm15.providers.openai import openai_model_has_cache_options
 from dspy._vendor.lm15.registry import lookup
 from dspy.clients.engines import LM15Engine
 
@@ -16,6 +17,8 @@ from abduce.cache import digest
 from abduce.errors import InputError
 from abduce.models import catalog
 from abduce.models.config import ModelConfig, Price
+from abduce.models.dialects import DIALECTS, Tokens
+from abduce.models.tokens import estimate_tokens
 
 REASONING_TOKENS = 32_000
 PLAIN_TOKENS = 8_000
@@ -24,14 +27,16 @@ FRAMING_TOKENS = 64
 """Per message: more than any chat template adds."""
 PICTURE_TOKENS = 50_000
 """The dearest known: gpt-4o-mini counts 2,833 and up to eight tiles of 5,667."""
+CACHE_WRITE_SURCHARGE = 1.25
 
 _FREE = {0: Price(input=0, output=0)}
-_TOKEN = re.compile(r"[A-Za-z]{1,6}| {2,8}|[^A-Za-z ]| (?=\d)")
+# Their own clients take a bare host and add this, so that is what people write.
+_API_PATHS = {"ollama": "/v1", "anthropic": "/v1", "gemini": "/v1beta"}
 
 
-def estimate_tokens(text: str) -> int:
-    """A cautious count, for fitting a context: every digit and sign is a token of its own."""
-    return len(_TOKEN.findall(text))
+def texts_of(request: Request) -> list[str]:
+    parts = [part for message in request.messages for part in message.parts]
+    return [request.system or "", *(part.text for part in parts if part.type == "text")]
 
 
 @dataclass(frozen=True)
@@ -40,33 +45,26 @@ class Profile:
     config: ModelConfig
     provider: str
     wire_model: str
-    api: str
+    route: str
+    """The provider in DSPy's registry whose form of request is sent."""
     is_local: bool
     tiers: dict[int, Price]
     max_tokens: int | None
     context: int
     vision: bool
+    stream: bool
     min_cached_tokens: int
 
     @classmethod
     def of(cls, name: str, config: ModelConfig) -> "Profile":
         """Raises `InputError` for a model with no route or no known price."""
-        try:
-            route = LM15Engine(RouterConfig(env={}), model_type="auto").resolve(config.model)
-        except ConfigurationError:
-            raise InputError(
-                f"unknown model {config.model!r}: give a name from abduce.toml, or PROVIDER/MODEL "
-                "with openai, anthropic, gemini, openrouter, ollama_chat or, for any "
-                "OpenAI-compatible server, hosted_vllm with an api_base"
-            ) from None
+        route = _resolved(config.model, "auto")
         facts = catalog.facts(route.provider, route.model)
         is_local = _is_loopback(config.api_base or lookup(route.provider).access.base_url)
         tiers = {0: config.price} if config.price else catalog.price_tiers(facts)
         if not tiers and not is_local:
             raise InputError(_no_price(name, config))
         tiers = tiers or _FREE
-        # Servers that borrow OpenAI's prefix for their own models speak chat, not Responses.
-        borrowed = route.provider == "openai" and config.api_base and not facts
         context = config.context or facts.get("max_input_tokens")
         max_tokens = config.max_tokens
         # A free local model needs no limit, and its server may refuse one beyond its context.
@@ -75,18 +73,21 @@ class Profile:
             practical = REASONING_TOKENS if thinks else PLAIN_TOKENS
             ceilings = [facts.get("max_output_tokens"), context and context // 4]
             max_tokens = min([practical, *filter(None, ceilings)])
+        streams = facts.get("supports_native_streaming", True)
         return cls(
             name=name,
             config=config,
             provider=route.provider,
             wire_model=route.model,
-            api=config.api or ("chat" if borrowed else "auto"),
+            route=_route(config, route.provider, known=bool(facts)),
             is_local=is_local,
             tiers=tiers,
             max_tokens=max_tokens,
             context=context or UNKNOWN_CONTEXT + (max_tokens or 0),
             vision=bool(facts.get("supports_vision")) if config.vision is None else config.vision,
-            min_cached_tokens=facts.get("prompt_cache_min_tokens", 1024),
+            # Streaming keeps a half-hour call from looking idle to proxies on the way.
+            stream=streams if config.stream is None else config.stream,
+            min_cached_tokens=int(facts.get("prompt_cache_min_tokens", 1024)),
         )
 
     @classmethod
@@ -104,6 +105,27 @@ class Profile:
         config = self.config
         sampling = self.max_tokens, config.temperature, config.reasoning_effort
         return digest(self.provider, config.api_base, self.wire_model, sampling)
+
+    @property
+    def dialect(self) -> str:
+        return str(lookup(self.route).dialect)
+
+    @property
+    def base_url(self) -> str | None:
+        url = self.config.api_base
+        return url + _API_PATHS.get(self.route, "") if url and not urlsplit(url).path else url
+
+    @property
+    def may_use_proxy(self) -> bool:
+        """Only TLS keeps the key from a proxy, and a proxy has no business with a local model."""
+        return not self.is_local and urlsplit(self.base_url or "https:").scheme == "https"
+
+    @property
+    def marks_prefix(self) -> bool:
+        """Whether the provider caches a prefix where a request marks it, for a surcharge."""
+        maker, _, model = self.wire_model.rpartition("/")
+        maker = maker if self.route == "openrouter" else self.route.removesuffix("-chat")
+        return maker == "anthropic" or (maker == "openai" and openai_model_has_cache_options(model))
 
     @property
     def is_free(self) -> bool:
@@ -127,22 +149,25 @@ class Profile:
             raise InputError(f"the key in {variables[0]} holds a character that no key has")
         return key
 
-    def cost(self, usage: Usage) -> float:
-        """Output tokens include reasoning, and input tokens include cached ones, everywhere."""
-        read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
-        price = self._price(usage.input_tokens)
+    def price(self, input_tokens: int) -> Price:
+        return self.tiers[max((above for above in self.tiers if input_tokens > above), default=0)]
+
+    def cost(self, tokens: Tokens) -> float:
+        price = self.price(tokens.input)
+        written = min(tokens.cache_write, tokens.input)
+        read = min(tokens.cache_read, tokens.input - written)
         micro_usd = (
-            (usage.input_tokens - read - written) * price.input
+            (tokens.input - read - written) * price.input
             + read * (price.input if price.cached_input is None else price.cached_input)
             + written * self._write_rate(price)
-            + usage.output_tokens * price.output
+            + tokens.output * price.output
         )
-        return float(micro_usd) / 1e6
+        return micro_usd / 1e6
 
     def most(self, input_tokens: int) -> float:
         """The most that one call with so many input tokens can cost."""
-        price = self._price(input_tokens)
-        input_rate = max(price.input, self._write_rate(price))
+        price = self.price(input_tokens)
+        input_rate = max(price.input, price.cached_input or 0, self._write_rate(price))
         return (input_tokens * input_rate + (self.max_tokens or 0) * price.output) / 1e6
 
     def most_for(self, request: Request) -> float:
@@ -150,11 +175,9 @@ class Profile:
 
     def input_bound(self, request: Request) -> int:
         """No tokenizer makes more than one token of a byte."""
-        parts = [part for message in request.messages for part in message.parts]
-        tokens = FRAMING_TOKENS * (len(request.messages) + 1) + len((request.system or "").encode())
-        for part in parts:
-            tokens += len(part.text.encode()) if hasattr(part, "text") else PICTURE_TOKENS
-        return tokens
+        pictures = sum(part.type != "text" for turn in request.messages for part in turn.parts)
+        framing = FRAMING_TOKENS * (len(request.messages) + 1)
+        return framing + len("".join(texts_of(request)).encode()) + pictures * PICTURE_TOKENS
 
     def caches(self, prefix: str) -> bool:
         """Whether the provider would charge less for seeing `prefix` again."""
@@ -162,14 +185,33 @@ class Profile:
         cheaper = price.cached_input is not None and price.cached_input < price.input
         return cheaper and estimate_tokens(prefix) >= self.min_cached_tokens
 
-    def _price(self, input_tokens: int) -> Price:
-        return self.tiers[max((above for above in self.tiers if input_tokens > above), default=0)]
-
     def _write_rate(self, price: Price) -> float:
         if price.cache_write is not None:
             return price.cache_write
-        marks_prefix = self.provider == "anthropic" and price.cached_input is not None
-        return price.input * (1.25 if marks_prefix else 1)
+        return price.input * (CACHE_WRITE_SURCHARGE if self.marks_prefix else 1)
+
+
+def _resolved(model: str, api: str) -> Any:
+    try:
+        route = LM15Engine(RouterConfig(env={}), model_type=api).resolve(model)
+        if lookup(route.provider).dialect in DIALECTS:
+            return route
+    except LM15Error:
+        if api != "auto":
+            raise InputError(f"{model} has no {api} API: leave api out") from None
+    raise InputError(
+        f"unknown model {model!r}: give a name from abduce.toml, or PROVIDER/MODEL with openai, "
+        "anthropic, gemini, openrouter, ollama_chat or, for any OpenAI-compatible server, "
+        "hosted_vllm with an api_base"
+    )
+
+
+def _route(config: ModelConfig, provider: str, *, known: bool) -> str:
+    if config.api:
+        return str(_resolved(config.model, config.api).provider)
+    # Servers that borrow OpenAI's prefix for their own models speak plain chat. Many would ignore
+    # OpenAI's newer name for the token limit, and so outrun the reservation.
+    return "vllm" if provider == "openai" and config.api_base and not known else provider
 
 
 def _is_loopback(url: str | None) -> bool:

@@ -34,12 +34,14 @@ class Models:
         self.names: list[str] = list(dict.fromkeys([*default, *listed]))
         """Every model on offer, the default first."""
         self._profiles: dict[str, Profile] = {}
-        self._lms: dict[str, MeteredLM] = {}
+        self._lms: dict[ModelConfig, MeteredLM] = {}
         self._guard = threading.RLock()
 
     def open_account(self, account: str, directory: Path | None = None) -> None:
-        """Share the cap with every run that opens this account. Call it before any `lm`."""
-        self.budget = Budget(self.budget.usd, account, directory)
+        """Share the cap with every run that opens this account. Later `lm`s draw on it."""
+        with self._guard:
+            self.budget = Budget(self.budget.usd, account, directory)
+            self._lms.clear()
 
     def name_for(self, role: str) -> str:
         return self._roles.get(role) or self.names[0]
@@ -56,10 +58,12 @@ class Models:
 
     def lm(self, name: str) -> MeteredLM:
         with self._guard:
-            if name not in self._lms:
-                engine = Engine(self.profile(name), self.budget, offline=self.offline)
-                self._lms[name] = MeteredLM(engine)
-            return self._lms[name]
+            profile = self.profile(name)
+            # By config, so that a model's name and its string share one concurrency limit.
+            if profile.config not in self._lms:
+                engine = Engine(profile, self.budget, offline=self.offline)
+                self._lms[profile.config] = MeteredLM(engine)
+            return self._lms[profile.config]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Models":
         return self

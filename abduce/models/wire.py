@@ -1,25 +1,29 @@
-"""One attempt at one request, over the provider's own API, with its failures sorted by kind."""
+"""One attempt at one request, over the provider's own API."""
 
-import re
+import json
+import math
+import sys
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from dspy import lm15  # isort: skip
-from dspy._vendor.lm15.providers.anthropic import anthropic_adaptive_class
-from dspy._vendor.lm15.transports import ConnectError, StdlibTransport
-from dspy.clients.engines import LM15Engine
+from dspy._vendor.lm15.transports import ConnectError, StdlibTransport, TransportError
 
-from abduce.errors import ProviderError
-from abduce.models.profile import Profile
+from abduce.models.dialects import DIALECTS, Reading, at
+from abduce.models.failures import AttemptFailed, Unusable, meaning
+from abduce.models.frames import Frames, Overlong
+from abduce.models.options import options_for
+from abduce.models.profile import Profile, texts_of
+from abduce.models.tokens import was_cut_by_ollama
 
 MAX_REPLY_CHARACTERS = 2_000_000
-MAX_ERROR_CHARACTERS = 300
-MIN_THINKING_BUDGET = 1024  # Anthropic refuses less
+MAX_QUOTED_CHARACTERS = 300
+MIN_SECRET_LENGTH = 8
+"""Shorter keys are placeholders such as "ollama", which a reply may hold by chance."""
 
-# llama.cpp, vLLM and Ollama report an overflow as a plain bad request.
-_OVERFLOW = re.compile(r"context.{0,20}(size|length|window)|maximum model length|too long", re.I)
+_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -35,155 +39,160 @@ class Reply:
     seconds: float
 
 
-class AttemptFailed(Exception):
-    def __init__(
-        self,
-        message: str,
-        *,
-        retryable: bool = True,
-        maybe_billed: bool = False,
-        unreachable: bool = False,
-        retry_after: float | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.retryable = retryable
-        self.maybe_billed = maybe_billed
-        self.unreachable = unreachable
-        self.retry_after = retry_after
-
-
-class _Overlong(Exception):
-    pass
-
-
 class Wire:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._key = profile.key()
-        config = profile.config
-        provider = LM15Engine(lm15.RouterConfig(env={}), model_type=profile.api).resolve(
-            config.model
+        self._dialect = DIALECTS[profile.dialect]
+        self._transport = StdlibTransport(
+            read_timeout=profile.config.timeout,
+            max_connections=sys.maxsize,  # the engine holds the limit
+            trust_env=profile.may_use_proxy,
         )
-        transport = StdlibTransport(
-            read_timeout=config.timeout,
-            max_connections=config.concurrency,
-            trust_env=not profile.is_local,  # a proxy has no business with a local model
-        )
-        router = lm15.RouterConfig(
-            env={},  # or the provider's usual key would follow a custom api_base
-            api_keys={provider.provider: self._key or "EMPTY"},
-            base_urls={provider.provider: config.api_base} if config.api_base else None,
-            transport=transport,
-        )
-        self._engine = LM15Engine(router, model_type=profile.api)
 
     def send(self, request: lm15.Request, on_output: Callable[[], None]) -> Reply:
-        """Raises `AttemptFailed`, or `ProviderError` if no other request could succeed either."""
-        request = replace(request, model=self._profile.config.model, config=self._options(request))
-        started = time.monotonic()
-        began = False
-
-        def watched(events: Iterator[Any]) -> Iterator[Any]:
-            nonlocal began
-            length = 0
-            for event in events:
-                began = True
-                if event.type == "delta":
-                    on_output()
-                    length += len(getattr(event.delta, "text", ""))
-                    if length > MAX_REPLY_CHARACTERS:
-                        raise _Overlong
-                yield event
-
+        """Raises `AttemptFailed`, or `Unusable` if no other request could succeed either."""
+        name, started = self._profile.name, time.monotonic()
         try:
-            if self._profile.config.stream:
-                # Streaming keeps a half-hour call from looking idle to proxies on the way.
-                response = lm15.materialize_response(watched(self._engine.stream(request)), request)
-            else:
-                response = self._engine.complete(request)
-        except _Overlong:
-            most = self._profile.most_for(request)
-            return Reply("", "length", 0, 0, most, time.monotonic() - started)
-        except (lm15.LM15Error, ValueError, TypeError, AttributeError, LookupError) as error:
-            raise self._sorted(error, began) from None
-        return self._reply(request, response, time.monotonic() - started)
+            with self._open(request) as response:
+                reading = self._read(response, on_output)
+        except ConnectError as error:
+            where = self._profile.config.api_base or self._profile.provider
+            message = f"cannot reach {name} at {where}: {self._quoted(error)}"
+            raise AttemptFailed(message, unreachable=True) from None
+        except TransportError as error:
+            raise self._cut_short(error) from None
+        return self._reply(request, reading, time.monotonic() - started)
 
-    def _options(self, request: lm15.Request) -> lm15.Config:
-        profile, effort = self._profile, self._profile.config.reasoning_effort
-        limit, reasoning = profile.max_tokens, effort and lm15.Reasoning(effort=effort)
-        is_anthropic = profile.provider == "anthropic"
-        if is_anthropic and limit and effort not in (None, "off"):  # noqa: SIM102
-            # These models add their thinking to max_tokens, so it is carved out of ours.
-            if not anthropic_adaptive_class(profile.wire_model):
-                from dspy._vendor.lm15.types import EFFORT_THINKING_BUDGETS
-
-                thinking = min(EFFORT_THINKING_BUDGETS[effort], limit * 3 // 4)
-                if thinking < MIN_THINKING_BUDGET:
-                    raise ProviderError(f"{profile.name}: max_tokens is too small for reasoning")
-                limit -= thinking
-                reasoning = lm15.Reasoning(effort=effort, thinking_budget=thinking)
-        marks_prefix = is_anthropic and profile.caches(request.system or "")
-        return lm15.Config(
-            max_tokens=limit,
-            temperature=profile.config.temperature,
-            reasoning=reasoning,
-            cache=lm15.CacheConfig() if marks_prefix else None,
+    def _open(self, request: lm15.Request) -> Any:
+        profile = self._profile
+        router = lm15.RouterConfig(
+            env={},  # or the provider's usual key would follow a custom api_base
+            api_keys={profile.route: self._key or "EMPTY"},
+            base_urls={profile.route: profile.base_url} if profile.base_url else None,
+            transport=self._transport,
         )
+        request = lm15.Request(
+            model=profile.wire_model,
+            system=request.system,
+            messages=request.messages,
+            config=options_for(profile, request),
+        )
+        try:
+            provider = lm15.LMRouter(router).lm(f"{profile.route}:{profile.wire_model}")
+            message = provider.build_request(request, profile.stream)
+        except (lm15.LM15Error, ValueError) as error:
+            said = self._quoted(error)
+            raise Unusable(f"{profile.name} cannot be called as configured: {said}") from None
+        try:
+            return self._transport.stream(message)
+        except ValueError:  # its message would quote the proxy's password
+            raise Unusable("HTTPS_PROXY or ALL_PROXY must be an http:// address") from None
 
-    def _reply(self, request: lm15.Request, response: lm15.Response, seconds: float) -> Reply:
-        usage, parts = response.usage, response.message.parts
-        billed = ((response.provider_data or {}).get("usage") or {}).get("cost")
-        if (
-            self._profile.provider == "openrouter"
-            and isinstance(billed, int | float)
-            and billed > 0
-        ):
-            cost = float(billed)
-        elif usage.input_tokens and usage.output_tokens is not None:
-            cost = self._profile.cost(usage)
-        else:
-            cost = self._profile.most_for(request)  # unreported is not free
-        text = "".join(part.text for part in parts if part.type == "text")
-        finish = response.finish_reason
-        if any(part.type == "refusal" for part in parts):
-            finish = "content_filter"
+    def _read(self, response: Any, on_output: Callable[[], None]) -> Reading:
+        frames, reading = Frames(response), Reading()
+        if response.status >= 300:
+            raise self._declined(response, frames)
+        count = size = 0
+        try:
+            for frame in frames:
+                known = len(reading.pieces)
+                self._dialect.read(frame, reading)
+                if error := frame.get("error") or reading.error:
+                    raise self._meaning(response, error, began=bool(count or reading.pieces))
+                count += 1
+                size += 1 + len("".join(reading.pieces[known:]))
+                if size > MAX_REPLY_CHARACTERS:
+                    raise Overlong
+                # OpenAI opens a stream before it has read the prompt.
+                if frame.get("type") not in ("response.created", "response.in_progress"):
+                    on_output()
+        except Overlong:
+            return Reading(finish="length")
+        except (TransportError, json.JSONDecodeError) as error:
+            if not reading.finish:  # after it, only the usage is lost
+                raise self._cut_short(error) from None
+        except _MALFORMED as error:
+            raise self._cut_short(f"it is malformed ({error})") from None
+        if not count and "html" in (response.header("content-type") or ""):
+            message = f"{self._profile.name} sent a web page, not a reply: check its api_base"
+            raise AttemptFailed(message, unreachable=True)
+        # Some chat servers never give a reason to finish, but do mark the end.
+        if self._profile.dialect == "openai-chat" and frames.ended and reading.pieces:
+            reading.finish = reading.finish or "stop"
+        if not reading.finish:
+            raise self._cut_short("it ended early")
+        return reading
+
+    def _reply(self, request: lm15.Request, reading: Reading, seconds: float) -> Reply:
+        profile, tokens = self._profile, self._dialect.tokens(reading.usage)
+        text = self._scrubbed("".join(reading.pieces))
+        finish = "content_filter" if reading.refused else str(reading.finish)
         if len(text) > MAX_REPLY_CHARACTERS:
             text, finish = "", "length"
-        tokens = usage.input_tokens or 0, usage.output_tokens or 0
-        return Reply(self._scrubbed(text), finish, *tokens, cost, seconds)
+        if profile.provider == "ollama" and was_cut_by_ollama(texts_of(request), tokens.input):
+            raise AttemptFailed(
+                f"the prompt overflows {profile.name}'s context: Ollama read only "
+                f"{tokens.input:,} tokens of it. Restart it with a larger OLLAMA_CONTEXT_LENGTH",
+                retryable=False,
+                maybe_billed=True,
+            )
+        if profile.provider == "openrouter" and (billed := _billed(reading.usage)):
+            cost = billed
+        elif tokens.input and (tokens.output or not (text or finish == "length")):
+            cost = profile.cost(tokens)
+        else:
+            cost = profile.most_for(request)  # unreported is not free
+        return Reply(text, finish, tokens.input, tokens.output, cost, seconds)
 
-    def _sorted(self, error: Exception, began: bool) -> Exception:
-        name = self._profile.name
-        said = self._scrubbed(str(error)).strip().partition("\n")[0][:MAX_ERROR_CHARACTERS]
-        status = getattr(error, "status", None)
-        if isinstance(error, lm15.AuthError):
-            hint = "" if self._key else " (no key was sent: name one with api_key_env)"
-            return ProviderError(f"{name} rejected the API key{hint}: {said}")
-        if isinstance(error, lm15.BillingError):
-            return ProviderError(f"the account behind {name} is out of credit: {said}")
-        if isinstance(error, lm15.UnsupportedModelError) or status == 404:
-            return ProviderError(f"{name} was not found; check model and api_base: {said}")
-        if isinstance(error, lm15.ConfigurationError | lm15.UnsupportedFeatureError):
-            return ProviderError(f"{name} cannot be called as configured: {said}")
-        refused = isinstance(error, lm15.InvalidRequestError)
-        if isinstance(error, lm15.ContextLengthError) or (refused and _OVERFLOW.search(said)):
-            return AttemptFailed(f"the prompt overflows {name}'s context: {said}", retryable=False)
-        if refused:
-            message = f"{name} refused the request: {said}"
-            return AttemptFailed(message, retryable=False, maybe_billed=began)
-        if isinstance(error.__cause__, ConnectError):
-            where = self._profile.config.api_base or self._profile.provider
-            return AttemptFailed(f"cannot reach {name} at {where}: {said}", unreachable=True)
-        # An error status means that nothing was generated, unless it is a gateway's that gave up.
-        declined = status is not None and status >= 400 and status not in (408, 504, 524)
-        return AttemptFailed(
-            f"{name} failed: {said}",
-            maybe_billed=began or not declined,
-            retry_after=getattr(error, "retry_after", None),
+    def _declined(self, response: Any, body: Frames) -> Exception:
+        if response.status < 400:
+            return Unusable(
+                f"{self._profile.name} redirects to {self._quoted(response.header('location'))}. "
+                "Requests and keys follow no redirect: correct its api_base"
+            )
+        try:
+            text = body.text()
+        except (Overlong, TransportError):
+            text = ""
+        try:
+            data = json.loads(text)
+        except _MALFORMED:
+            data = text
+        error = at(data, "error") or at(data, 0, "error") or at(data, "detail") or data
+        return self._meaning(response, error, began=False)
+
+    def _meaning(self, response: Any, error: Any, *, began: bool) -> Exception:
+        return meaning(
+            error,
+            response.status,
+            response.header("retry-after"),
+            name=self._profile.name,
+            began=began,
+            has_key=bool(self._key),
+            quoted=self._quoted,
         )
+
+    def _cut_short(self, cause: object) -> AttemptFailed:
+        message = f"{self._profile.name} gave no whole reply: {self._quoted(cause)}"
+        return AttemptFailed(message, maybe_billed=True)
+
+    def _quoted(self, said: object) -> str:
+        # DSPy's hint on a timeout names a setting of its own.
+        text = self._scrubbed(str(said)).partition("; this is lm15")[0]
+        return " ".join(text.strip()[:MAX_QUOTED_CHARACTERS].split())
 
     def _scrubbed(self, text: str) -> str:
         """Without the key, which some servers echo, and without broken surrogate pairs."""
-        if self._key and len(self._key) >= 8:
+        if self._key and len(self._key) >= MIN_SECRET_LENGTH:
             text = text.replace(self._key, "[key]")
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _billed(usage: dict[str, Any]) -> float:
+    """OpenRouter's own figure. With the user's key to the host, the host bills as well."""
+    upstream = at(usage, "cost_details", "upstream_inference_cost") if at(usage, "is_byok") else 0
+    amounts = [at(usage, "cost"), upstream]
+    if not all(isinstance(usd, int | float) and 0 <= usd < math.inf for usd in amounts):
+        return 0.0
+    return float(sum(amounts))

@@ -1,0 +1,31 @@
+from abduce.models import Budget, Config, Models
+
+CONFIG = Config(
+    models={"cheap": {"model": "ollama_chat/small"}, "strong": {"model": "ollama_chat/large"}},
+    roles={"default": "strong", "propose": "cheap"},
+)
+
+
+def test_a_role_left_out_uses_the_default_and_a_named_model_takes_every_role():
+    models = Models(config=CONFIG)
+    assert [models.name_for(role) for role in ("propose", "judge")] == ["cheap", "strong"]
+    named = Models("cheap", config=CONFIG)
+    assert (named.names, named.name_for("judge")) == (["cheap"], "cheap")
+
+
+def test_a_key_in_the_environment_is_not_consent(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key-that-is-set")
+    assert Models().names == []
+
+
+def test_a_name_and_its_model_string_share_one_set_of_limits():
+    models = Models(config=CONFIG)
+    assert models.lm("cheap") is models.lm("ollama_chat/small")
+
+
+def test_calls_draw_on_the_account_that_was_opened_last(serve):
+    models = serve("Hello").models()
+    models.lm("scripted")
+    models.open_account("job")
+    models.lm("scripted")("Question")
+    assert Budget(5, "job").balance().spent > 0
