@@ -78,7 +78,7 @@ class Outline(Program):
     def request(task: Task) -> str:
         return (
             "End with one ```python block of stubs: for each function, its signature and a "
-            "docstring that says exactly what it takes and returns, with no body. The last is "
+            "docstring that says exactly what it takes and returns, as its only body. The last is "
             f"`{_signature(task)}`, and its docstring says how it uses the others. They will be "
             "written with only NumPy, SciPy and the standard library."
         )
@@ -92,10 +92,11 @@ class Move(Program):
     @staticmethod
     def request(task: Task) -> str:
         return (
-            "Either, if runs are left, end your reply with one ```run block and stop: "
-            "you will be shown what it prints. Each run starts afresh, with `np` and the lists "
+            "If runs are left and you want one, end your reply with Python in one ```run block, "
+            "and you will be shown what it prints. Each run starts afresh, with `np` and the lists "
             "`train_inputs`, `train_outputs` and `test_inputs`, whose items are typed like the "
-            f"function's argument and result.\nOr finish. {Program.request(task)}"
+            f"function's argument and result.\n"
+            f"A ```python block is final. When you are ready: {Program.request(task)}"
         )
 
     @classmethod
@@ -168,8 +169,9 @@ class Verdict(BaseModel):
             "Give your reasons, then end with:\n"
             "FIRST: the letter of a candidate with the most likely answer\n"
             "SECOND: the letter of a candidate with a different answer\n"
-            "If an answer that no candidate gave is more likely, for either place, leave out the "
-            f"letter and write that answer on the next lines, as {task.kind.answer_format}."
+            "If an answer that no candidate gave is more likely, write it after FIRST: or "
+            f"SECOND: in place of the letter, as {task.kind.answer_format}. A second choice costs "
+            "nothing, so give one even if it is a long shot."
         )
 
     @classmethod

@@ -32,7 +32,7 @@ def draw(task: Task, test: Value, *, exact: bool) -> Picture:
         [(f"Input {number}", pair.input), (f"Output {number}", pair.output)]
         for number, pair in enumerate(task.train[:MAX_PAIRS], 1)
     ] + [[("Test input", test)]]
-    panel = min(PANEL, LONGEST_SIDE // len(rows) - MARGIN - 2)
+    panel = min(PANEL, LONGEST_SIDE // len(rows) - MARGIN - MARGIN // 4)
     size = 2 * panel + 3 * MARGIN, len(rows) * (panel + MARGIN) + MARGIN // 4
     image = Image.new("RGB", size, "white")
     canvas, font = ImageDraw.Draw(image), ImageFont.load_default(18)

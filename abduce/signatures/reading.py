@@ -92,11 +92,10 @@ def _until_next_item(text: str) -> str:
 
 
 def _cleaned(items: list[str]) -> list[str]:
-    """Without markup, and without stray single words."""
-    texts = (" ".join(_CITATION.sub("", item).replace("**", "").split()) for item in items)
-    return [
-        text.strip(" -:")[:MAX_RULE_CHARACTERS] for text in texts if re.search(r"\w \W*\w", text)
-    ]
+    """Without markup, and without stray single words among sentences."""
+    spaced = (" ".join(_CITATION.sub("", item).replace("**", "").split()) for item in items)
+    texts = [text.strip(" -:")[:MAX_RULE_CHARACTERS] for text in spaced if re.search(r"\w", text)]
+    return [text for text in texts if " " in text] or texts
 
 
 def last_program(reply: str) -> str:

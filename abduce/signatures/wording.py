@@ -80,7 +80,7 @@ def demos(shown: Sequence[tuple[str, str]]) -> str:
     ]
     opening = "To show what is wanted, here are other puzzles, whose rules are unrelated."
     return "\n\n".join(
-        [opening, *blocks, "That ends the other puzzles. Yours is the one before them."]
+        [opening, *blocks, "That ends the other puzzles. Yours is in the system message."]
     )
 
 
