@@ -1,16 +1,31 @@
 """Data sets, runs, scores and reports. Test answers live here, where no solver can see them."""
 
+from typing import TYPE_CHECKING, Any
+
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.descriptions import read_descriptions
 from abduce.eval.readers import load_dataset
 from abduce.eval.scores import TaskScore, score_task, summarize
 
+if TYPE_CHECKING:
+    from abduce.eval.api import evaluate
+
 __all__ = [
     "Dataset",
     "Problem",
     "TaskScore",
+    "evaluate",
     "load_dataset",
     "read_descriptions",
     "score_task",
     "summarize",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`evaluate` loads DSPy, which reading a data set or a run has no need of."""
+    if name != "evaluate":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from abduce.eval.api import evaluate
+
+    return evaluate

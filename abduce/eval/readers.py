@@ -1,5 +1,7 @@
 """From a name, a file or a folder to a `Dataset`."""
 
+import json
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +14,7 @@ from abduce.eval.hub import hub_rows, parquet_rows
 from abduce.eval.jsonl import read_jsonl
 from abduce.eval.sygus import parse_sygus
 from abduce.tasks import read_json
-from abduce.tasks.files import folded_keys, read_limited
+from abduce.tasks.files import folded_keys, parse_json, read_limited
 
 # arckit's names for the commits of each benchmark's repository, and for their splits.
 NAMED = {
@@ -42,6 +44,24 @@ def load_dataset(spec: Dataset | str | Path, *, kind: str | None = None) -> Data
     if not dataset:
         raise InputError(f"{spec} holds no tasks")
     return dataset
+
+
+def read_ids(given: str) -> list[str]:
+    """Ids between commas; or a file of them, as a JSON list or one to a line."""
+    if not os.path.isfile(given):  # noqa: PTH113 (a long list of ids is too long a name for Path)
+        return [id.strip() for id in given.split(",") if id.strip()]
+    text = _text(Path(given))
+    if text.lstrip().startswith("["):
+        return [str(id) for id in parse_json(text, given)]
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _text(path: Path) -> str:
+    content = read_limited(path)
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
 
 
 def _problem(raw: Raw, kind: str | None) -> Problem:
@@ -115,11 +135,9 @@ def _add_solutions(challenges: dict[str, Any], path: Path) -> None:
 
 
 def _sygus(path: Path, name: str) -> Iterable[Raw]:
-    content = read_limited(path)
+    text = _text(path)
     try:
-        return [Raw(name, parse_sygus(content.decode("utf-8-sig")), str(path))]
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+        return [Raw(name, parse_sygus(text), str(path))]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -1,0 +1,138 @@
+"""abduce eval"""
+
+import re
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from abduce.cli import options
+from abduce.cli.terminal import interruptible, live, print_json, say
+from abduce.errors import InputError
+
+if TYPE_CHECKING:
+    from abduce.eval.runner import Runner
+
+LOG_SECONDS = 15
+"""Between lines of progress, where there is no terminal to redraw one."""
+
+
+def evaluate(
+    dataset: Annotated[
+        str,
+        Argument(
+            metavar="DATASET",
+            help="A folder, a file, a name such as arc-agi-2/evaluation, or hf:OWNER/NAME.",
+        ),
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="Keep the run in this folder, or resume it.")
+    ] = None,
+    plan: options.Plan = None,
+    model: options.Model = None,
+    config: options.Config = None,
+    budget: options.Budget = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="Run a sample of N tasks, drawn by --seed.")
+    ] = None,
+    ids: Annotated[
+        str | None, Option(help="Run only these tasks: ids between commas, or a file of ids.")
+    ] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Run part I of N, from 1; report merges the parts.")
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        Option(
+            metavar="RECORDING", help="Use a run folder's or a file's candidates, and no model."
+        ),
+    ] = None,
+    descriptions: Annotated[
+        Path | None, Option(help="Written rules for the tasks, such as LARC's, as JSON Lines.")
+    ] = None,
+    picks: options.Picks = None,
+    dry_run: options.DryRun = False,
+    offline: options.Offline = False,
+    seed: options.Seed = 0,
+    kind: options.Kind = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a plan over a data set, under one budget, and score it."""
+    from abduce.cli import figures, show
+    from abduce.eval.api import prepare
+    from abduce.eval.readers import read_ids
+
+    runner = prepare(
+        dataset,
+        plan=plan,
+        model=model,
+        config=config,
+        budget=budget,
+        out=out,
+        ids=None if ids is None else read_ids(ids),
+        limit=limit,
+        shard=_shard(shard or "1/1"),
+        replay=replay,
+        descriptions=descriptions,
+        picks=picks,
+        offline=offline,
+        seed=seed,
+        kind=kind,
+        dry_run=dry_run,
+    )
+    if dry_run:
+        show.estimate(runner.solver, (problem.task for problem in runner.tasks), as_json=as_json)
+        return
+    _run(runner)
+    evaluation = runner.evaluation()
+    if as_json:
+        print_json(evaluation.summary)
+    else:
+        figures.show(evaluation.summary, in_full=not out)
+        if out:
+            say(f"For the details: abduce report {out}", "dim")
+    if evaluation.halt:
+        raise evaluation.halt
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())):
+        raise InputError(f"--shard takes I/N, such as 1/4, not {text!r}")
+    return int(parts[1]), int(parts[2])
+
+
+def _run(runner: "Runner") -> None:
+    logged = time.monotonic()
+
+    def log() -> None:
+        nonlocal logged
+        if not display and time.monotonic() - logged >= LOG_SECONDS:
+            logged = time.monotonic()
+            say(_progress(runner), stderr=True)
+
+    # The last Ctrl-C ends the run, but what it has done is still shown.
+    with (
+        suppress(KeyboardInterrupt),
+        interruptible(runner.budget),
+        live(lambda: _progress(runner)) as display,
+    ):
+        runner.run(log)
+
+
+def _progress(runner: "Runner") -> str:
+    from abduce.cache import dollars
+
+    tally, budget, left = runner.tally, runner.budget, runner.seconds_left()
+    parts = [f"{len(tally.scores):,} of {len(runner.tasks):,} tasks"]
+    if tally.running_score is not None:
+        parts.append(f"score {tally.running_score:.1%}")
+    if budget.usd:
+        parts.append(f"{dollars(runner.spent_usd())} of {dollars(budget.usd)}")
+    if budget.in_flight:
+        parts.append(f"{budget.in_flight} in flight")
+    if left is not None:
+        parts.append(f"{timedelta(seconds=round(left))} left")
+    return " · ".join(parts)

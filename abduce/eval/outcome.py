@@ -1,0 +1,163 @@
+"""What a run keeps of one task, besides its candidates: one line of results.jsonl."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel
+
+from abduce.eval.dataset import Problem
+from abduce.eval.scores import TaskScore, any_right, score_task
+
+if TYPE_CHECKING:
+    from abduce.programs import Candidate, Result
+
+NOT_REACHED = "the run stopped first"
+NO_CHANNEL = "none"
+"""Marks the line by which a recording tells that a task was run and yielded no candidate."""
+
+
+class Usage(NamedTuple):
+    step: str
+    channel: str
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float
+
+
+class Yield(NamedTuple):
+    """What one source gave on a task. A try is one candidate at one test input."""
+
+    channel: str
+    model: str
+    tries: int
+    right: int
+    cost_usd: float
+
+
+class Verdict(BaseModel):
+    picks: list[Any]
+    reasons: str
+    position: int | None
+    shown: int
+
+
+class Answered(BaseModel):
+    """One test input."""
+
+    index: int
+    attempts: list[Any]
+    solved: bool
+    vote_solved: bool
+    """Whether the vote's first two answers hold the right one."""
+    right_channels: list[str]
+    answers: int
+    distinct: int
+    claims: dict[str, tuple[int, int]]
+    """Of the answers that verified programs gave, by origin: how many, and how many were wrong."""
+    verdicts: list[Verdict]
+
+
+class Outcome(BaseModel):
+    score: TaskScore
+    status: str = "unsolved"
+    unfinished: str | None = None
+    """Why it has to be run again. Until then it scores zero, whatever its attempts."""
+    rule: str | None = None
+    program: str | None = None
+    inputs: list[Answered] = []
+    usage: list[Usage] = []
+    sources: list[Yield] = []
+    notes: list[str] = []
+    failures: dict[str, int] = {}
+    shortfall: int = 0
+    recorded: tuple[int, int] = (0, 0)
+    """Where its candidates start and end in candidates.jsonl, in bytes."""
+
+    @classmethod
+    def missing(
+        cls, problem: Problem, reason: str, inputs: Sequence[int] | None = None
+    ) -> "Outcome":
+        return cls(score=score_task(problem, None, inputs), unfinished=reason)
+
+    @classmethod
+    def of(cls, problem: Problem, result: "Result", inputs: Sequence[int]) -> "Outcome":
+        unfinished = str(result.halt) if result.halt else None
+        if result.incomplete and not unfinished:
+            unfinished = "; ".join(result.failures or result.notes)
+        score = score_task(problem, result if unfinished is None else None, inputs)
+        return cls(
+            score=replace(score, cost_usd=result.cost_usd),
+            status=result.status,
+            unfinished=unfinished,
+            rule=result.rule,
+            program=result.program,
+            inputs=[_answered(problem, result, index) for index in inputs],
+            usage=_usage(result),
+            sources=_yields(problem, result.candidates, inputs),
+            notes=result.notes,
+            failures=result.failures,
+            shortfall=result.shortfall,
+        )
+
+
+def _answered(problem: Problem, result: "Result", index: int) -> Answered:
+    decision = result.decisions[index]
+    channels: set[str] = set()
+    claims: dict[str, tuple[int, int]] = {}
+    for rank in decision.ranks:
+        is_right = any_right(problem, index, [rank.value])
+        for backer in rank.backers:
+            if is_right:
+                channels.add(backer.channel)
+            if backer.verified and not backer.rival:
+                origin = _origin(backer, index)
+                given, wrong = claims.get(origin, (0, 0))
+                claims[origin] = given + 1, wrong + (not is_right)
+    return Answered(
+        index=index,
+        attempts=decision.attempts,
+        solved=any_right(problem, index, decision.attempts),
+        vote_solved=any_right(problem, index, [rank.value for rank in decision.ranks[:2]]),
+        right_channels=sorted(channels),
+        answers=sum(len(rank.backers) for rank in decision.ranks),
+        distinct=len(decision.ranks),
+        claims=claims,
+        verdicts=[Verdict.model_validate(item, from_attributes=True) for item in decision.ballots],
+    )
+
+
+def _origin(candidate: "Candidate", index: int) -> str:
+    if not candidate.is_search:
+        return "model"
+    return "sure_search" if index in candidate.sure else "doubtful_search"
+
+
+def _usage(result: "Result") -> list[Usage]:
+    amounts = defaultdict(list)
+    for call in result.receipts:
+        amounts[call[:3]].append((1, call.input_tokens, call.output_tokens, call.cost_usd))
+    return [
+        Usage._make([*key, *map(sum, zip(*rows, strict=True))]) for key, rows in amounts.items()
+    ]
+
+
+def _yields(
+    problem: Problem, candidates: Sequence["Candidate"], inputs: Sequence[int]
+) -> list[Yield]:
+    """With no tests, a try is a program, and it is right if it fits."""
+    amounts = defaultdict(list)
+    for item in candidates:
+        if item.channel == NO_CHANNEL or item.rival:
+            continue
+        marks = [
+            index in item.answers and any_right(problem, index, [item.answers[index]])
+            for index in (inputs if item.asked is None else [item.asked])
+        ] or [item.verified]
+        amounts[item.channel, item.model].append((len(marks), sum(marks), item.cost.usd))
+    return [
+        Yield._make([*key, *map(sum, zip(*rows, strict=True))]) for key, rows in amounts.items()
+    ]

@@ -1,0 +1,54 @@
+"""The HTML report: one file that requests nothing, and draws a task only when it is opened."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from abduce import __version__
+from abduce.eval import wording
+from abduce.eval.page import chart, tasks
+from abduce.eval.runs import Run
+from abduce.tasks.files import replacing
+from abduce.tasks.grid import PALETTE
+
+
+def write_page(path: Path, runs: Sequence[Run], comparisons: Sequence[dict[str, Any]]) -> None:
+    """`comparisons` are those of each later run with the first."""
+    assets = files(__name__)
+    template, style, script = (
+        (assets / f"page.{end}").read_text(encoding="utf-8") for end in ("html", "css", "js")
+    )
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    parts = environment.from_string(template).generate(
+        runs=runs,
+        comparisons=comparisons,
+        chart=chart.lay_out(runs),
+        index={"palette": [*PALETTE.values()], "runs": [tasks.matrix(run) for run in runs]},
+        details=lambda run: tasks.details(run, len(runs)),
+        settings=_settings,
+        wording=wording,
+        version=__version__,
+        style=Markup(style),
+        script=Markup(script),
+        script_sha256=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        file.writelines(parts)
+
+
+def _settings(run: Run) -> str:
+    shown = {"dataset_sha256", "plan", "models", "roles", "seed", "replay_sha256", "versions"}
+    return json.dumps(run.manifest.model_dump(include=shown), indent=2, ensure_ascii=False)

@@ -1,0 +1,127 @@
+"""Finished or stopped runs, read back: shards merged, and one run compared with another."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from abduce.cache import Balance, Ledger, digest
+from abduce.errors import InputError, StorageError
+from abduce.eval.folder import ACCOUNT, RunFolder
+from abduce.eval.intervals import TAIL, bootstrap, sign_flip_p
+from abduce.eval.outcome import NOT_REACHED, Outcome
+from abduce.eval.tally import Tally
+from abduce.tasks.task import plain
+
+
+class Run:
+    """One run, in one folder or in one for each shard."""
+
+    def __init__(self, name: str, folders: Sequence[RunFolder]) -> None:
+        self.name = name
+        self.manifest = folders[0].manifest()
+        self.dataset = folders[0].dataset()
+        self._folders = {folder.manifest().shard[0]: folder for folder in folders}
+        self.inputs: dict[str, list[int]] = {}
+        """By task, the test inputs that it was run on: in a replay, the recorded ones."""
+        tally = Tally()
+        for outcome, _ in self.outcomes():
+            tally.add(outcome)
+            self.inputs[outcome.score.id] = [answered.index for answered in outcome.inputs]
+        self.scores = tally.scores
+        self.summary = tally.summary(self.manifest, [*self._balances()])
+        self.summary["name"] = name
+
+    def outcomes(self) -> Iterator[tuple[Outcome, RunFolder]]:
+        """One for every task, even of a missing shard, with the folder that has its candidates."""
+        count, anywhere = self.manifest.shard[1], next(iter(self._folders.values()))
+        for number in range(1, count + 1):
+            folder, left = self._folders.get(number), set(self.dataset.shard(number, count).ids)
+            for outcome in folder.outcomes() if folder else ():
+                if outcome.score.id in left:
+                    left.remove(outcome.score.id)
+                    yield outcome, folder or anywhere
+            reason = NOT_REACHED if folder else f"shard {number}/{count} is not in this report"
+            for id in sorted(left):
+                yield Outcome.missing(self.dataset[id], reason), anywhere
+
+    def submission(self) -> dict[str, list[dict[str, Any]]]:
+        """Kaggle's submission.json. An unfinished task gives the best attempts that it has."""
+        attempts = {
+            (outcome.score.id, answered.index): answered.attempts
+            for outcome, _ in self.outcomes()
+            for answered in outcome.inputs
+        }
+        submission: dict[str, list[dict[str, Any]]] = {}
+        for task in (problem.task for problem in self.dataset):
+            submission[task.id] = []
+            for index in range(len(task.test)):
+                tries = attempts.get((task.id, index)) or [plain(task.kind.placeholder)]
+                submission[task.id].append({"attempt_1": tries[0], "attempt_2": tries[-1]})
+        return submission
+
+    def _balances(self) -> Iterator[Balance]:
+        for folder in self._folders.values():
+            if folder.ledger.is_dir():
+                with suppress(StorageError):  # a published folder may be read-only
+                    yield Ledger(ACCOUNT, folder.ledger).balance()
+
+
+def read_runs(paths: Sequence[Path | str]) -> list[Run]:
+    """In the order given, with the shards of one run merged into it."""
+    groups: dict[str, dict[int, RunFolder]] = {}
+    for position, path in enumerate(paths):
+        folder = RunFolder(Path(path))
+        manifest = folder.manifest()
+        number, count = manifest.shard
+        key = digest(manifest.terms(whole_run=True)) if count > 1 else str(position)
+        if (twin := groups.setdefault(key, {}).setdefault(number, folder)) is not folder:
+            raise InputError(f"{twin.path} and {path} are both shard {number}/{count} of one run")
+    shards = [[*group.values()] for group in groups.values()]
+    names = ["+".join(folder.path.resolve().name for folder in group) for group in shards]
+    if len(set(names)) < len(names):
+        names = ["+".join(str(folder.path) for folder in group) for group in shards]
+    return [Run(name, group) for name, group in zip(names, shards, strict=True)]
+
+
+def compare(run: Run, baseline: Run) -> dict[str, Any]:
+    """`run` less `baseline`, paired over the tasks that are the same in both and have answers.
+
+    A difference is `noise` unless its interval leaves out zero and a sign-flip test agrees:
+    over a few tasks, the bootstrap alone is too sure.
+    """
+    pairs = [
+        (run.scores[id], baseline.scores[id])
+        for id, entry in run.dataset.entries.items()
+        if id in baseline.dataset
+        and baseline.dataset.entries[id].sha256 == entry.sha256
+        and run.scores[id].has_answers
+        and _same_inputs(run, baseline, id)
+    ]
+    comparison: dict[str, Any] = {
+        "run": run.name,
+        "baseline": baseline.name,
+        "same_dataset": run.dataset.sha256 == baseline.dataset.sha256,
+        "tasks": len(pairs),
+        "unfinished": sum(not (ours.finished and theirs.finished) for ours, theirs in pairs),
+    }
+    if not pairs:
+        return comparison | {"difference": None, "interval": None, "noise": None}
+    gains = [ours.score - theirs.score for ours, theirs in pairs]
+    costs = [ours.cost_usd - theirs.cost_usd for ours, theirs in pairs]
+    low, high = bootstrap((gain, 1) for gain in gains)
+    p_value = sign_flip_p(gains)
+    return comparison | {
+        "difference": sum(gains) / len(pairs),
+        "interval": [low, high],
+        "noise": low <= 0 <= high or p_value > 2 * TAIL,
+        "p_value": p_value,
+        "better": sum(gain > 0 for gain in gains),
+        "worse": sum(gain < 0 for gain in gains),
+        "cost_per_task_usd": sum(costs) / len(pairs),
+    }
+
+
+def _same_inputs(run: Run, baseline: Run, id: str) -> bool:
+    both_finished = run.scores[id].finished and baseline.scores[id].finished
+    return not both_finished or run.inputs[id] == baseline.inputs[id]
