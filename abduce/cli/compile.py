@@ -44,21 +44,22 @@ def compile_program(
     from abduce.models import Models
     from abduce.optimize.compiling import Compilation
 
-    with live(lambda: "splitting the tasks"):
+    with live(lambda: "finding the tasks that need a model"):
         compilation = Compilation(
             load_dataset(dataset, kind=kind),
             plan,
-            Models(model, config=config, offline=offline),
+            Models(model, config=config, offline=offline or dry_run),
             optimizer=optimizer,
             demos=demos,
             trials=trials,
             out=out,
+            budget=budget,
             seed=seed,
         )
     if dry_run:
         show.estimated(compilation.search.estimate(compilation.parts.held_out), as_json=as_json)
         return
-    cap = compilation.fund(budget)
+    cap = compilation.budget
 
     def status() -> str:
         tried, best = len(compilation.trials.validated), compilation.trials.best
@@ -86,21 +87,25 @@ def _show(compiled: "Compiled", out: Path) -> None:
         f"{sizes['held_out']} held out"
         + (f", {sizes['unused']} unused, which need no model." if sizes["unused"] else ".")
     )
-    tried = f"Tried {counted(compiled.search['trials'], 'set')} of prompts"
-    if compiled.improved:
-        start = compiled.search["validation"]["start"]
-        say(f"{tried}. Validation score: {start['score']:.1%} → {best['score']:.1%}.", "green")
-    elif best:
-        say(
-            f"{tried}. Nothing beats the starting program (validation score {best['score']:.1%}), "
-            "so it is kept.",
-            "yellow",
-        )
+    if best:
+        tried = f"Validated {counted(compiled.search['trials'], 'new set')} of prompts"
+        tried += " before it stopped." if compiled.halt else "."
+        start = f"{compiled.search['validation']['start']['score']:.1%}"
+        if compiled.improved:
+            say(f"{tried} Validation score: {start} → {best['score']:.1%}.", "green")
+        else:
+            say(f"{tried} Nothing beats the starting program's {start}, so it is kept.", "yellow")
+        found_nothing = not (compiled.search["trials"] or compiled.halt) and best["score"] < 1
+        if found_nothing and compiled.search["optimizer"] == "bootstrap":
+            say("No training task gave a demo. --optimizer gepa learns from failures instead.")
     elif not sizes["train"]:
         say("Too few tasks reach a model to learn from, so the starting program is kept.", "yellow")
     say()
     fitted.compare(
         {"compiled": compiled.held_out if compiled.improved else None, "start": compiled.baseline}
     )
+    held_out, baseline = compiled.held_out, compiled.baseline
+    if held_out and baseline and held_out["score"] < baseline["score"]:
+        say("The gain did not carry over to these tasks: compile on more of them.", "yellow")
     written = f"Wrote {out}; use it with --plan." if compiled.saved else f"Left {out} as it was."
     say(f"\nPaid {dollars(compiled.spent_usd)} now. {written}")

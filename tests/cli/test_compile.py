@@ -223,6 +223,22 @@ def test_a_second_compile_holds_out_the_same_tasks_and_starts_from_the_first(cli
     assert Artifact.read(Path("second.json")).prompts == Artifact.read(OUT).prompts
 
 
+def test_compile_and_tune_chain_in_either_order_on_the_same_held_out_tasks(cli, classroom):
+    classroom(pupil)
+    price = "--cost-per-task", 0.01, "--trials", 2
+    plan, reported = "plan.toml", []
+    for number, (command, *options) in enumerate(
+        [("tune", *price), ("compile",), ("tune", *price)]
+    ):
+        start, plan = plan, f"{number}.json"
+        options += ["--plan", start, "--out", plan, "--budget", 5, "--json"]
+        reported.append(cli(command, "tasks.jsonl", *options).json["held_out"])
+    tuned, compiled, both = (Artifact.read(Path(f"{number}.json")) for number in range(3))
+    assert compiled.plan == tuned.plan and compiled.prompts.items() <= both.prompts.items()
+    evaluated = cli("eval", "tasks.jsonl", "--plan", plan, "--budget", 5, "--json").json
+    assert [figures["tasks"] for figures in (*reported, evaluated)] == [6] * 4
+
+
 def test_tasks_that_the_free_search_settles_are_not_trained_on(cli, classroom):
     server, _ = classroom(pupil)
     words = "Ann Lee", "Robert Stone", "Cy Young", "Dee Marsh"
@@ -244,7 +260,10 @@ def test_a_provider_that_fails_stops_the_search_and_spares_an_earlier_program(cl
     assert OUT.read_text() == earlier and "as it was" in run.stdout
 
 
-def test_a_free_model_needs_no_budget(cli, classroom):
+def test_only_a_priced_model_needs_a_budget(cli, classroom):
+    server, command = classroom(pupil)
+    refused = cli(*command)
+    assert refused.returncode == 2 and "needs --budget" in refused.stderr and not server.requests
     _, command = classroom(pupil, price={"input": 0, "output": 0})
     assert cli(*command, "--json").json["improved"]
 
@@ -252,7 +271,6 @@ def test_a_free_model_needs_no_budget(cli, classroom):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((), "needs --budget"),
         (("--optimizer", "simba"), "choose from fewshot, bootstrap, mipro, gepa"),
         (("--trials", 0), "at least one trial"),
         (("--plan", "search"), "no prompts to compile"),
@@ -263,7 +281,7 @@ def test_a_free_model_needs_no_budget(cli, classroom):
         (("--out", "tasks.jsonl"), "must end in .json"),
         (("--out", "other.json"), "would overwrite another file"),
         (("--plan", "other.json", "--out", "other.json"), "must differ from --plan"),
-        (("--out", "plan.toml/program.json", "--budget", 5), "cannot write"),
+        (("--out", "plan.toml/program.json"), "cannot write"),
         (("--config", "empty.toml"), "needs a model"),
     ],
 )
@@ -271,6 +289,6 @@ def test_bad_input_is_refused_before_anything_is_sent(cli, classroom, arguments,
     server, command = classroom(pupil)
     Path("other.json").write_text(other := '{"task": "unknown", "descriptions": ["A rule."]}')
     Path("empty.toml").write_text("")
-    run = cli(*command, *arguments)
+    run = cli(*command, "--budget", 5, *arguments)
     assert run.returncode == 2 and message in run.stderr
     assert not server.requests and not OUT.exists() and Path("other.json").read_text() == other

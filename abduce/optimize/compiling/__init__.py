@@ -40,11 +40,11 @@ def compile(
         demos=demos,
         trials=trials,
         out=Path(out) if out else None,
+        budget=budget,
         seed=seed,
     )
-    cap = compilation.fund(budget)
     try:
         return compilation.run()
     except BaseException:
-        cap.halt(StoppedError("interrupted"))  # threads may still be waiting to send
+        compilation.budget.halt(StoppedError("interrupted"))  # threads may still be waiting to send
         raise

@@ -1,6 +1,5 @@
 """One compile from start to end: split, search within the budget, measure, save."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,16 @@ import dspy
 from abduce.cache import digest, dollars
 from abduce.errors import BudgetError, InputError, StoppedError
 from abduce.eval import Dataset, read_descriptions, summarize
-from abduce.models import Budget, Models
+from abduce.models import Budget, Models, Profile
 from abduce.optimize.compiling.checkpoint import Checkpoint
 from abduce.optimize.compiling.optimizers import OPTIMIZERS, Search
-from abduce.optimize.compiling.parts import divide
+from abduce.optimize.compiling.parts import divide, searched_ahead
 from abduce.optimize.compiling.trials import State, Stop, Trial, Trials
-from abduce.optimize.splits import fingerprints
+from abduce.optimize.splits import fingerprints, split
 from abduce.programs import Artifact, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
 from abduce.programs.plan import DEFAULT_PLAN
 from abduce.programs.solver import HOW_TO_ADD_A_MODEL
-from abduce.search import Rule, synthesize
-from abduce.tasks import Task
 
 RESERVE_MARGIN = 1.5
 MAX_RESERVED_SHARE = 0.5
@@ -63,6 +60,7 @@ class Compilation:
         demos: Path | str | None,
         trials: int,
         out: Path | None,
+        budget: float | None,
         seed: int,
     ) -> None:
         if optimizer not in OPTIMIZERS:
@@ -75,46 +73,27 @@ class Compilation:
             raise InputError(
                 "--out must differ from --plan: a resumed run starts from --plan again"
             )
-        runtime = Runtime(models, seed=seed, search=_remembered_search())
-        start = build_solver(plan or DEFAULT_PLAN, runtime)
-        if not start.plan.most_calls():
-            raise InputError("this plan calls no model, so it has no prompts to compile")
-        if any(getattr(source, "filter", "") == "human" for source in start.plan.sources):
-            raise InputError("this plan waits for a person to pick hypotheses: compile another")
-        if not models.names:
-            raise InputError(f"compile needs a model: {HOW_TO_ADD_A_MODEL}")
-        names = start.model_names()
-        names += [models.name_for("reflect")] * OPTIMIZERS[optimizer].reflects
-        self._profiles = [models.profile(name) for name in dict.fromkeys(names)]
+        start = build_solver(plan or DEFAULT_PLAN, Runtime(models, seed=seed))
+        profiles = _usable_models(start, models, budget, reflects=OPTIMIZERS[optimizer].reflects)
         rules = read_descriptions(demos) if demos else None
         program = Artifact.of(start).model_dump(mode="json")
-        identities = [profile.identity for profile in self._profiles]
+        identities = [profile.identity for profile in profiles]
         self._job = digest("compile", dataset.sha256, program, identities, optimizer, rules, seed)
         self._checkpoint = Checkpoint(out, self._job) if out else None
         self._models, self._dataset, self._optimizer, self._seed = models, dataset, optimizer, seed
 
-        self.parts = divide(dataset, start, models, seed)
+        self.budget = models.budget = Budget(budget or 0, self._job)
+        self._cap = self.budget.usd
+
+        tasks = split(dataset, seed=seed, seen=start.seen)
+        start.runtime = searched_ahead(start, dataset)
+        self.parts = divide(tasks, start, models, seed)
         self.trials = Trials(start, self.parts.train, self.parts.validation, self._on_best)
         self.search = Search(self.trials, models, OPTIMIZERS[optimizer], rules, trials, seed)
         self.stage = "searching"
-        self._cap = 0.0
-
-    def fund(self, usd: float | None) -> Budget:
-        """Checks the keys and opens the cap, which every run of this same job shares."""
-        models = self._models
-        for profile in () if models.offline else self._profiles:
-            if usd is None and not profile.is_free:
-                raise InputError(
-                    f"{profile.name} costs money, so compile needs --budget USD "
-                    "(--dry-run shows the most that it can cost)"
-                )
-            profile.key()
-        self._cap = usd or 0
-        models.budget = Budget(self._cap, self._job)
-        return models.budget
 
     def run(self) -> Compiled:
-        trials, budget = self.trials, self._models.budget
+        trials = self.trials
         self._save({})
         with dspy.context(trace=None, disable_history=True):
             halt = self._search()
@@ -130,27 +109,26 @@ class Compilation:
             solver=self._solver(),
             improved=trials.best is not trials.first,
             search=self._progress(),
-            spent_usd=budget.spent_usd,
+            spent_usd=self.budget.spent_usd,
             halt=halt,
             saved=saved,
             **figures,
         )
 
     def _search(self) -> StoppedError | None:
-        budget = self._models.budget
         try:
             if self.trials.validation:
                 self.search.run()
         except Stop as stop:
-            if isinstance(stop.reason, BudgetError) and budget.usd < self._cap:
+            if isinstance(stop.reason, BudgetError) and self.budget.usd < self._cap:
+                kept = dollars(self._cap - self.budget.usd)
                 return BudgetError(
-                    f"the budget of {dollars(self._cap)} ended the search early "
-                    f"({dollars(self._cap - budget.usd)} of it was kept for the held-out tasks). "
-                    "Run the same command with a larger --budget to go on"
+                    f"the budget of {dollars(self._cap)} ended the search early ({kept} of it was "
+                    "kept for the held-out tasks). Run it again with a larger --budget to go on"
                 )
             return stop.reason
         finally:
-            budget.usd = self._cap
+            self.budget.usd = self._cap
         return None
 
     def _on_best(self, best: Trial) -> None:
@@ -162,23 +140,24 @@ class Compilation:
         worst = [self._models.profile(call.model).most(4 * call.input_tokens) for call in calls]
         expected = len(self.parts.held_out) * (start.cost_per_task + best.cost_per_task)
         reserve = RESERVE_MARGIN * expected + max(worst, default=0)
-        self._models.budget.usd = self._cap - min(reserve, MAX_RESERVED_SHARE * self._cap)
+        self.budget.usd = self._cap - min(reserve, MAX_RESERVED_SHARE * self._cap)
 
     def _measured(self, state: State) -> dict[str, Any]:
-        budget = self._models.budget
-        before = budget.spent_usd
+        before = self.budget.spent_usd
         outcomes = self.trials.run(state, self.parts.held_out)
         return summarize(
             [outcome.marks for outcome in outcomes],
             dataset_sha256=self._dataset.select(item.marks.id for item in outcomes).sha256,
-            spent_usd=budget.spent_usd - before,
+            spent_usd=self.budget.spent_usd - before,
             seed=self._seed,
         )
 
     def _solver(self) -> Solver:
-        trials = self.trials
+        trials, parts = self.trials, self.parts
         solver = trials.solver(trials.best_state)
-        solver.seen = trials.start.seen | fingerprints([*trials.train, *trials.validation])
+        # The unused tasks too: they are the easy ones, and would flatter a later eval.
+        fitted = [*parts.train, *parts.validation, *parts.unused] if parts.train else []
+        solver.seen = trials.start.seen | fingerprints(fitted)
         return solver
 
     def _progress(self) -> dict[str, Any]:
@@ -206,14 +185,23 @@ class Compilation:
         return bool(self._checkpoint and self._checkpoint.save(artifact, finished=finished))
 
 
-def _remembered_search() -> Callable[[Task], Sequence[Rule]]:
-    """The built-in search, run once for each task however many prompts are tried on it."""
-    found: dict[str, Sequence[Rule]] = {}
-
-    def search(task: Task) -> Sequence[Rule]:
-        key = digest(task.kind.name, task.train, task.test)
-        if key not in found:
-            found[key] = synthesize(task)
-        return found[key]
-
-    return search
+def _usable_models(
+    start: Solver, models: Models, budget: float | None, *, reflects: bool
+) -> list[Profile]:
+    """Every model that may be called. Raises `InputError` if the job could not run to its end."""
+    if not start.plan.most_calls():
+        raise InputError("this plan calls no model, so it has no prompts to compile")
+    if any(getattr(source, "filter", "") == "human" for source in start.plan.sources):
+        raise InputError("this plan waits for a person to pick hypotheses: compile another")
+    if not models.names:
+        raise InputError(f"compile needs a model: {HOW_TO_ADD_A_MODEL}")
+    names = start.model_names() + [models.name_for("reflect")] * reflects
+    profiles = [models.profile(name) for name in dict.fromkeys(names)]
+    for profile in () if models.offline else profiles:
+        if budget is None and not profile.is_free:
+            raise InputError(
+                f"{profile.name} costs money, so compile needs --budget USD "
+                "(--dry-run shows the most that it can cost)"
+            )
+        profile.key()
+    return profiles

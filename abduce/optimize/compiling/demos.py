@@ -93,12 +93,18 @@ class _Student(Prompts):
 
 
 def drawn(state: State, pools: Pools, seed: int, number: int) -> State:
-    """`state` with set `number` of demos, in each step that has a pool. Sets differ in size."""
+    """`state` with set `number` of demos, which differs from others in size.
+
+    The first sets fill every step that has a pool, and later ones about half of those steps.
+    """
     chance = random.Random(f"{seed} {number}")
     few_shot = dspy.LabeledFewShot(k=1 + number % MAX_DEMOS)
     state = dict(state)
-    for step, pool in pools.items():
-        shuffled = chance.sample(pool, len(pool))
+    steps = list(pools)
+    if number >= MAX_DEMOS:
+        steps = chance.sample(steps, (len(steps) + 1) // 2)
+    for step in steps:
+        shuffled = chance.sample(pools[step], len(pools[step]))
         predictor = few_shot.compile(dspy.Predict(SIGNATURES[step]), trainset=shuffled)
         state[step] = state[step].model_copy(update={"demos": tuple(predictor.demos)})
     return state

@@ -55,7 +55,8 @@ class _Adapter:
         self._reflector = reflector
         self._start = trials.best_state
         self._proposer = InstructionProposer(
-            additional_instructions=feedback.GUIDANCE,
+            base_instructions=feedback.REFLECT,
+            additional_instructions=feedback.guidance(trials.train[0].task),
             max_chars=feedback.MAX_INSTRUCTION_CHARACTERS,
         )
 

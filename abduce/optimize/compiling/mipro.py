@@ -68,6 +68,7 @@ class _Mipro(dspy.MIPROv2):
     ) -> Any:
         with redirect_stdout(io.StringIO()):  # where it reports an unreadable summary
             proposer = _Proposer(
+                feedback.guidance(self._trials.train[0].task),
                 self.prompt_model,
                 program,
                 trainset,
@@ -90,6 +91,10 @@ class _Mipro(dspy.MIPROv2):
 
 
 class _Proposer(GroundedProposer):
+    def __init__(self, guidance: str, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._guidance = guidance
+
     def propose_instruction_for_predictor(
         self, *, predictor: Any, demo_set_i: int, tip: str, **context: Any
     ) -> str:
@@ -98,7 +103,7 @@ class _Proposer(GroundedProposer):
         if not demo_set_i:
             return present
         self.use_tip = True
-        tip = f"{tip} {feedback.GUIDANCE}".strip()
+        tip = f"{tip} {self._guidance}".strip()
         try:
             proposed: str = super().propose_instruction_for_predictor(
                 predictor=predictor, demo_set_i=demo_set_i, tip=tip, **context

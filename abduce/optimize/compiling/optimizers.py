@@ -57,7 +57,10 @@ class Search:
     def estimate(self, held_out: Sequence[Problem]) -> Iterator[Item]:
         """As if every trial ran to its end with the longest prompts that it may have."""
         trials, run = self.trials, self._optimizer.run
-        growth = "." * (demos.MAX_DEMOS * demos.MAX_DEMO_BYTES + 4 * MAX_INSTRUCTION_CHARACTERS)
+        demo_bytes = (
+            demos.MAX_DEMOS * demos.MAX_DEMO_BYTES * bool(run is not _gepa or self.labelled)
+        )
+        growth = "." * (demo_bytes + 4 * MAX_INSTRUCTION_CHARACTERS * self._optimizer.reflects)
         longest = trials.solver(
             {
                 step: prompt.model_copy(update={"instructions": prompt.instructions + growth})

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from abduce.cache import digest
 from abduce.eval import Dataset, Problem
+from abduce.eval.searchers import Searchers
 from abduce.models import Models
-from abduce.optimize.splits import families, fingerprints, split
-from abduce.programs import Solver
+from abduce.optimize.splits import Split, families, fingerprints, split
+from abduce.programs import Runtime, Solver
+from abduce.programs.job import each
+from abduce.search import Rule
 from abduce.signatures import wording
+from abduce.tasks import Task
 
 MAX_VALIDATION_TASKS = 60
 """Every trial runs on all of them."""
@@ -22,9 +27,27 @@ class Parts(NamedTuple):
     """The free search settles them, so no prompt is ever sent for them."""
 
 
-def divide(dataset: Dataset, start: Solver, models: Models, seed: int) -> Parts:
+def searched_ahead(start: Solver, dataset: Dataset) -> Runtime:
+    """A runtime that knows the free search's results, which no prompt can change."""
+
+    def name(task: Task) -> str:
+        return digest(task.kind.name, task.train, task.test, task.columns)
+
+    runtime = start.runtime
+    if all(source.needs() for source in start.plan.sources):
+        return runtime
+    with Searchers() as searchers:
+        found = dict(each(lambda item: (name(item.task), searchers(item.task)), dataset))
+
+    def search(task: Task) -> Sequence[Rule]:
+        return found[key] if (key := name(task)) in found else runtime.search(task)
+
+    return replace(runtime, search=search)
+
+
+def divide(tasks: Split, start: Solver, models: Models, seed: int) -> Parts:
     """With too few tasks that reach a model, there are none to train or validate on."""
-    fit, held_out = split(dataset, seed=seed, seen=start.seen)
+    fit, held_out = tasks
     # Offline, a task halts at its first request, so this costs nothing.
     offline = Models(models.names[0], config=models.config, offline=True)
     probe = Solver(start.plan, replace(start.runtime, models=offline))
