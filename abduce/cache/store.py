@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import sqlite3
+import tempfile
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -81,6 +83,18 @@ class Store:
             return value
 
         return self._use(transact)
+
+    def set_aside(self, size: int) -> Callable[[], None]:
+        """Hold `size` bytes of the disk, until the result is called or the process ends."""
+
+        def hold(cache: Any) -> Callable[[], None]:
+            with ExitStack() as stack:
+                spare = stack.enter_context(tempfile.TemporaryFile(dir=self.directory))
+                spare.write(os.urandom(size))  # zeros might take no room
+                spare.flush()
+                return stack.pop_all().close
+
+        return self._use(hold)
 
     def size(self) -> tuple[int, int]:
         """How many entries there are, and their bytes on disk."""

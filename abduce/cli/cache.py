@@ -1,5 +1,6 @@
 """abduce cache [clear]"""
 
+import shutil
 from typing import Annotated
 
 import typer
@@ -49,4 +50,5 @@ def clear(
     if not runs_only:
         open_store(cache_dir() / "replies").clear()
         clear_idle_accounts()
+        shutil.rmtree(cache_dir() / "studies", ignore_errors=True)
     say("Cleared.")

@@ -2,6 +2,9 @@
 
 import random
 import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -23,6 +26,7 @@ ATTEMPTS_PER_RETRY = 4
 """While other calls succeed, a call may try this many times `retries`: the model is only busy."""
 ATTEMPTS_TO_CONNECT = 3
 FAILED_CALLS_WHEN_DOWN = 3
+SPARE_BYTES_PER_CALL = 2**16
 
 
 class CallFailed(Exception):
@@ -41,6 +45,8 @@ class Engine:
         self._replies = open_store(cache_dir() / "replies")
         self._slots = threading.Semaphore(profile.config.concurrency)
         self._prefixes = Prefixes()
+        self._guard = threading.Lock()
+        self._free_spare: Callable[[], object] = _nothing_to_free
         self._overrun = 0.0
         """The most by which a server has outrun a reservation, by ignoring the token limit."""
         self._successes = 0
@@ -70,6 +76,7 @@ class Engine:
         return Wire(self.profile)
 
     def _buy(self, request: Request, key: str) -> Reply:
+        self._set_aside_room()
         retries = self.profile.config.retries
         attempts = in_a_row = 0
         successes = self._successes
@@ -134,11 +141,22 @@ class Engine:
         finally:
             self._settle(reserved, paid, replied)
 
+    def _set_aside_room(self) -> None:
+        """So that replies in flight can still be kept if the disk fills while they are written."""
+        with self._guard:
+            if self._free_spare is _nothing_to_free:
+                size = SPARE_BYTES_PER_CALL * self.profile.config.concurrency
+                self._free_spare = weakref.finalize(self, self._replies.set_aside(size))
+
     def _keep(self, key: str, reply: Reply) -> None:
         try:
             self._replies.put(key, asdict(reply))
         except StorageError as error:
-            self._budget.halt(error)  # this reply is paid for, so it is still used
+            self._budget.halt(error)
+            with self._guard:
+                self._free_spare()
+            with suppress(StorageError):  # this reply is paid for, so it is used even so
+                self._replies.put(key, asdict(reply))
 
     def _settle(self, reserved: float, paid: float | None, replied: bool) -> None:
         try:
@@ -148,6 +166,10 @@ class Engine:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
         return self
+
+
+def _nothing_to_free() -> None:
+    pass
 
 
 def _content(request: Request) -> list[Any]:

@@ -34,14 +34,12 @@ class Models:
         self.names: list[str] = list(dict.fromkeys([*default, *listed]))
         """Every model on offer, the default first."""
         self._profiles: dict[str, Profile] = {}
-        self._lms: dict[ModelConfig, MeteredLM] = {}
+        self._lms: dict[tuple[ModelConfig, Budget], MeteredLM] = {}
         self._guard = threading.RLock()
 
     def open_account(self, account: str, directory: Path | None = None) -> None:
         """Share the cap with every run that opens this account. Later `lm`s draw on it."""
-        with self._guard:
-            self.budget = Budget(self.budget.usd, account, directory)
-            self._lms.clear()
+        self.budget = Budget(self.budget.usd, account, directory)
 
     def name_for(self, role: str) -> str:
         return self._roles.get(role) or self.names[0]
@@ -60,10 +58,10 @@ class Models:
         with self._guard:
             profile = self.profile(name)
             # By config, so that a model's name and its string share one concurrency limit.
-            if profile.config not in self._lms:
-                engine = Engine(profile, self.budget, offline=self.offline)
-                self._lms[profile.config] = MeteredLM(engine)
-            return self._lms[profile.config]
+            key = profile.config, self.budget
+            if key not in self._lms:
+                self._lms[key] = MeteredLM(Engine(profile, self.budget, offline=self.offline))
+            return self._lms[key]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Models":
         return self

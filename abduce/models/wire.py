@@ -99,7 +99,7 @@ class Wire:
                 known = len(reading.pieces)
                 self._dialect.read(frame, reading)
                 if error := frame.get("error") or reading.error:
-                    raise self._meaning(response, error, began=bool(count or reading.pieces))
+                    raise self._meaning(response, error, began=count > 0 or any(reading.pieces))
                 count += 1
                 size += 1 + len("".join(reading.pieces[known:]))
                 if size > MAX_REPLY_CHARACTERS:

@@ -29,6 +29,15 @@ def test_replies_are_not_deleted_without_a_yes(cli, counts, monkeypatch):
     assert counts() == [0, 0, 0]
 
 
+def test_studies_go_with_the_replies_that_they_measured(cli):
+    (cache_dir() / "studies").mkdir()
+    (cache_dir() / "studies" / "job.log").touch()
+    cli("cache", "clear", "--runs")
+    assert (cache_dir() / "studies" / "job.log").exists()
+    cli("cache", "clear", "--yes")
+    assert not (cache_dir() / "studies").exists()
+
+
 def test_a_damaged_store_is_named_with_no_traceback(cli):
     (cache_dir() / "replies").mkdir()
     (cache_dir() / "replies" / "cache.db").write_text("not a database" * 100)

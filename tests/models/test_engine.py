@@ -179,3 +179,35 @@ def test_a_cache_and_ledger_of_format_1_are_opened_and_hit():
     assert call(picture=True, sample="0") == ("Héllo", "stop")
     assert (call.receipt.cost_usd, call.receipt.cached) == (0.005, True)
     assert Budget(1, "job").balance() == (0.005, 0.25 + 0.125, 0)
+
+
+FILLS_IN_FLIGHT = """
+import os, subprocess, threading
+subprocess.check_call(["mount", "-ttmpfs", "-osize=4m", "none", os.environ["ABDUCE_CACHE_DIR"]])
+from abduce.cache import cache_dir
+from tests.models.callers import at_once
+from tests.scripted import ScriptedModel
+
+def fill():
+    with open(cache_dir() / "filler", "wb", buffering=0) as filler:
+        filler.write(bytes(5_000_000))
+
+everyone = threading.Barrier(16, fill, timeout=30)
+server = ScriptedModel(lambda request: f"{everyone.wait()} {os.urandom(1900).hex()}")
+models = server.models(concurrency=16)
+bought = at_once(models.lm("scripted"), range(16))
+print(models.budget.halted)
+os.remove(cache_dir() / "filler")
+print(at_once(server.models().lm("scripted"), range(16)) == bought, len(server.requests))
+"""
+
+
+def test_replies_in_flight_are_kept_when_the_disk_fills():
+    own_mounts = ["unshare", "--map-root-user", "--mount"]
+    probe = [*own_mounts, "mount", "-t", "tmpfs", "none", "."]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("a small disk needs Linux user namespaces")
+    command = [*own_mounts, sys.executable, "-c", FILLS_IN_FLIGHT]
+    said = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True, timeout=60)
+    error, rerun = said.splitlines()
+    assert "disk is full" in error and rerun == "True 16"

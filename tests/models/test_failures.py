@@ -88,7 +88,7 @@ TOKEN_RATE = "This would exceed the limit on input tokens a minute."
         (w.GEMINI, google(429, "RESOURCE_EXHAUSTED", TOKEN_RATE, retryDelay="0s")),
         (w.OPENROUTER, w.error(402, "Too much in flight.", {"retry_after": "0"}, code=402)),
         (w.OPENROUTER, within_200(429, "The host is busy.")),
-        (w.OPENROUTER, w.stream({"error": {"code": 502, "message": "The host is down."}})),
+        (w.OPENROUTER, w.stream(w.chunk("error", content="") | {"error": {"code": 502}})),
         (w.VLLM, w.Raw(b"<h1>Bad Gateway</h1>", 502)),
     ],
 )
