@@ -9,7 +9,7 @@ import typer
 
 from abduce.cli import options
 from abduce.cli.terminal import counted, interruptible, live, print_json, say
-from abduce.errors import InputError, NoRuleError
+from abduce.errors import InputError, NoRuleError, StorageError
 
 if TYPE_CHECKING:
     from abduce.programs import Result
@@ -75,6 +75,8 @@ def solve(
     else:
         show.result(result)
     _finish(result, export)
+    if isinstance(cap.halted, StorageError):
+        raise cap.halted  # the last replies were used, but could not be kept
 
 
 def _finish(result: "Result", export: Path | None) -> None:

@@ -67,7 +67,12 @@ class Job:
             return [Outcome(*outcome) for outcome in stored]
         as_array = self.task.kind.takes_array
         outcomes = self.runtime.sandbox.run(program, inputs, as_array=as_array, trusted=trusted)
-        if key and not any(outcome.transient for outcome in outcomes):
+        mishaps = {outcome.error for outcome in outcomes if outcome.transient and outcome.error}
+        # A program that sleeps will sleep again; a killed sandbox is no fault of the program.
+        if faults := {error for error in mishaps if trusted or not error.startswith("Timeout")}:
+            self.incomplete = True
+            self.notes |= {f"A program could not be checked: {error}" for error in faults}
+        if key and not mishaps:
             _keep(key, [[outcome.value, outcome.error] for outcome in outcomes])
         return outcomes
 

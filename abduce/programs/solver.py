@@ -79,7 +79,13 @@ class Solver(dspy.Module):
         Running out of budget is no exception: the best so far is returned, with `halt` set.
         """
         task = task if isinstance(task, Task) else parse_task(task, id="task")
-        self.check()
+        # DSPy's `set_lm` names the LM on the predictors instead of in the settings.
+        own = (predictor.lm for predictor in self.prompts.predictors() if predictor.lm)
+        with dspy.context(lm=next(own, dspy.settings.lm)):
+            self.check()
+            return self._solve(task, need_function, on_stage)
+
+    def _solve(self, task: Task, need_function: bool, on_stage: Callable[[str], None]) -> Result:
         recording = self.runtime.recording
         inputs = recording.inputs(task) if recording else list(range(len(task.test)))
         job = Job(task, self.runtime, inputs)

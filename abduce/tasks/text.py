@@ -4,14 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
-from abduce.tasks.fences import fences
+from abduce.tasks.endings import ending, stated_answer
 from abduce.tasks.kind import Kind, Value
 
 _QUOTED = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"')
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
-_ANSWER_LABEL = re.compile(r"\b(?:answer|output|result)(?: is)?\**:\**", re.IGNORECASE)
-MAX_TAIL = 20_000
-"""How much of an unfenced reply's end is searched for its answer."""
 
 
 class TextKind(Kind):
@@ -43,21 +40,20 @@ class TextKind(Kind):
         return f"a row of {len(inputs[0])} texts" if isinstance(inputs[0], list) else "text"
 
     def read(self, reply: str) -> Value:
-        if blocks := [block for block in fences(reply) if block.language not in ("python", "py")]:
-            return _unquoted(blocks[-1].body)
-        lines = [line.strip() for line in reply[-MAX_TAIL:].split("\n") if line.strip()]
-        for at in reversed(range(len(lines))):
-            *label, rest = _ANSWER_LABEL.split(lines[at])
-            is_last = at == len(lines) - 1
-            # Before a closing remark, only what is set out as the answer counts.
-            if not (is_last or label or _QUOTED.fullmatch(rest)):
-                continue
-            if quoted := _QUOTED.findall(rest):
-                return _unquoted(quoted[-1])
-            if backticked := _BACKTICKED.findall(rest):
-                return backticked[-1]
-            if rest.strip() and (label or len(lines) == 1 or lines[at - 1].endswith(":")):
-                return rest.strip().removeprefix("**").removesuffix("**")
+        block, lines = ending(reply)
+        for line in reversed(lines):
+            if _QUOTED.fullmatch(stated := stated_answer(line).removesuffix(".")):
+                return _unquoted(stated)
+        if block is not None:
+            return _unquoted(block)
+        *earlier, last = lines or [""]
+        if quoted_values := _QUOTED.findall(last):
+            return _unquoted(quoted_values[-1])
+        if backticked := _BACKTICKED.findall(last):
+            return backticked[-1]
+        bare = stated_answer(last)
+        if bare and "```" not in bare and (bare != last or not earlier or earlier[-1][-1] == ":"):
+            return bare
         raise ValueError("the reply does not end with an answer")
 
 

@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from abduce.tasks.fences import fences
+from abduce.tasks.endings import ending, stated_answer
 from abduce.tasks.kind import Kind, Value
 
 MAX_DEPTH = 64
-MAX_TAIL = 20_000
-"""How much of an unfenced reply's end is searched for its last value."""
 
 _VALUE_START = re.compile(r'[\[{]|(?<!\\)"|(?<![\w.])-?\d|\b(?:true|false|null)\b')
 
@@ -34,8 +33,12 @@ class ValueKind(Kind):
         return "a number" if types <= {int, float} else "text" if types == {str} else "JSON"
 
     def read(self, reply: str) -> Value:
-        blocks = [block for block in fences(reply) if block.language not in ("python", "py")]
-        text = blocks[-1].body if blocks else reply[-MAX_TAIL:]
+        block, lines = ending(reply)
+        for line in reversed(lines) if block is not None else []:
+            with suppress(ValueError, RecursionError):
+                if not json_fault(value := json.loads(stated_answer(line).removesuffix("."))):
+                    return value
+        text = "\n".join(lines) if block is None else block
         decoder, found, position = json.JSONDecoder(), [], 0
         while start := _VALUE_START.search(text, position):
             try:
@@ -43,7 +46,7 @@ class ValueKind(Kind):
             except RecursionError:
                 raise ValueError("the reply's value is nested too deeply") from None
             except ValueError as error:
-                if blocks:
+                if block is not None:
                     raise ValueError("the reply's last block is not JSON") from None
                 position = max(start.end(), getattr(error, "pos", len(text)))
             else:

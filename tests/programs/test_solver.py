@@ -174,6 +174,12 @@ def test_a_dry_run_bounds_the_calls_and_the_cost_of_the_worst_case(serve, preset
     assert result.cost_usd <= sum(item.most_usd for item in items)
 
 
+def test_it_takes_its_lm_from_set_lm_too(serve):
+    solver = Solver(plan([source("code")]))
+    solver.set_lm(serve(RIGHT).models().lm("scripted"))
+    assert solver(task=REVERSE).answers == ["olleh"]
+
+
 def test_it_runs_under_dspys_own_lm_and_evaluate(serve, monkeypatch):
     monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     server = serve(RIGHT)

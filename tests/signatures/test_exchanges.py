@@ -1,7 +1,7 @@
 """Model-written replies to every prompt, played back through the command line."""
 
 import json
-from os.path import commonprefix
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,10 @@ import pytest
 from abduce.signatures import SIGNATURES
 
 FOLDER = Path(__file__).parent / "exchanges"
+
+
+def likeness(first, second):
+    return SequenceMatcher(None, first.splitlines(), second.splitlines()).ratio()
 
 
 @pytest.mark.parametrize("kind", ["grid", "text"])
@@ -19,7 +23,7 @@ def test_todays_prompts_were_answered_readably_and_rightly(cli, serve, kind):
     def reply(request):
         asked = request.parts("text")[-1]
         same_step = [exchange for exchange in left if exchange["step"] == request.step]
-        exchange = max(same_step, key=lambda item: len(commonprefix([item["request"], asked])))
+        exchange = max(same_step, key=lambda item: likeness(item["request"], asked))
         left.remove(exchange)
         # What comes earlier may quote replies, which can arrive in another order.
         if asked.split("\n\n")[-2:] != exchange["request"].split("\n\n")[-2:]:

@@ -108,10 +108,20 @@ def test_a_ragged_last_grid_is_no_answer_and_does_not_revive_a_draft():
         "So:\n**Answer:** Hopper, G.",
         'Hence:\n"Hopper, G."\n\nI hope that helps!',
         "The output is `Hopper, G.`",
+        '```\n"draft"\n```\nNo: the answer is "Hopper, G.".',
+        '```\n"Hopper, G."\n```\nThe output is built like "Turing, A."',
     ],
 )
 def test_text_is_read_however_it_is_written(reply):
     assert KINDS["text"].read(reply) == "Hopper, G."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Not 7 but [1, 2].", "```\n[9]\n```\nFinal answer: [1, 2]", "```json\n[1, 2]\n```\nIt has 2."],
+)
+def test_a_value_is_read_however_it_is_written(reply):
+    assert KINDS["value"].read(reply) == [1, 2]
 
 
 def test_prose_with_no_answer_is_not_taken_for_one():

@@ -71,7 +71,7 @@ class HypothesisSource(ModelSource):
         return [need._replace(calls=int(need.calls)) for need in needs if need.calls]
 
     def numbering(self) -> tuple[str, str, int]:
-        return "propose", self.view, self.hypotheses
+        return "propose", self.view, self.hypotheses or 1
 
 
 class HypothesisChannel(Channel[HypothesisSource]):
@@ -123,7 +123,8 @@ class HypothesisChannel(Channel[HypothesisSource]):
     ) -> tuple[list[Idea], list[Asked]]:
         """The hypotheses to implement, and every call made for them."""
         source, task = share.source, work.job.task
-        given = [Idea(text, Asked(f"given/{share.first_slot}", "")) for text in task.hypotheses]
+        origin = Asked(f"given/{share.first_request}/{share.first_slot}", "")
+        given = [Idea(text, origin) for text in task.hypotheses]
         if not source.hypotheses:
             return distinct(given), []
         demos = self.prompts.propose.demos
