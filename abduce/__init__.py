@@ -31,6 +31,12 @@ _HOMES = {
     "Solver": "programs",
     "load": "programs",
     "solve": "programs",
+    "evaluate": "eval",
+    "load_dataset": "eval",
+    "compile": "optimize.compiling",
+    "tune": "optimize.tuning",
+    "apply": "tables",
+    "fill": "tables",
 }
 __all__ = list(_HOMES)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from abduce import __version__
-from abduce.cli import cache, models, plans, solve
+from abduce.cli import apply, cache, compile, evaluate, fill, models, plans, report, solve, tune
 from abduce.errors import AbduceError
 
 app = typer.Typer(
@@ -20,6 +20,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(solve.solve)
+app.command()(fill.fill)
+app.command()(apply.apply)
+app.command("eval")(evaluate.evaluate)
+app.command()(report.report)
+app.command("compile")(compile.compile_program)
+app.command()(tune.tune)
 app.command()(plans.plans)
 app.add_typer(models.app, name="models")
 app.add_typer(cache.app, name="cache")

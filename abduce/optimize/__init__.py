@@ -1,0 +1,1 @@
+"""Fitting a program to tasks: `compiling` improves its prompts, and `tuning` its plan."""
