@@ -158,8 +158,8 @@ class Concatenation:
         for path, piece in product(beam, reversed(distinct.values())):
             if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
                 paid = max([0, *(piece.shared.get(code, 0) for code in path.shared)])
-                # The parts of one date tend to stand together.
-                paid += 0.1 * bool(paid and piece.shared == path.pieces[-2:][0].shared)
+                # A rule tends to keep to one reading of a date, and to write its parts together.
+                paid += paid and 0.5 + 0.1 * (piece.shared == path.pieces[-2:][0].shared)
                 pairs = zip(path.probed, piece.probed, strict=True)
                 probed = tuple([None if a is None or b is None else a + b for a, b in pairs])
                 cost = path.cost + PIECE + piece.cost - paid

@@ -29,8 +29,8 @@ def imagined(row: list[str]) -> list[list[str]]:
         supply = cycle(numbers)
         return re.sub(r"(?<!\d)\d{1,2}(?!\d)|\d(?!\d)", lambda _: next(supply), cell)
 
-    numbers = (("01", "02", "03"), ("9", "8", "47"), ("10", "00", "00"), ("28",))
-    edits = {r"[^\W\d_]{2,}": r"\g<0>xY", r"\w\b": r"\g<0> Zed", r"\d": "-7", r"\d+": "7654300"}
+    numbers = (("01", "02", "03"), ("9", "8", "47"), ("10", "00", "00"), ("28",), ("-7",))
+    edits = {r"\w\w+": r"\g<0>xY", r"\w\b": r"\g<0> Zed", r"\d+": "7654300", ".+": "01/02/47"}
     edited = [[re.sub(old, new, cell, count=1) for cell in row] for old, new in edits.items()]
     return edited + [[renumbered(cell, *some) for cell in row] for some in numbers]
 

@@ -79,7 +79,7 @@ def numbers(column: Term) -> Iterator[Term]:
                 words = f"the {nth} number in {{0}}{how}"
                 ops.append(Op("read_numbers({0}, {1})[{2}]", words, 2.2 + price + cost, point, at))
             for total in ("sum", "max", "min") if count > 1 and point == "." else ():
-                ops.append(Op(total + "(read_numbers({0}))", f"the {total} of {{0}}", 4))
+                ops.append(Op(f"Decimal({total}(read_numbers({{0}})))", f"the {total} of {{0}}", 4))
             yield from applied(ops, column)
 
 

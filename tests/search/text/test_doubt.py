@@ -1,0 +1,84 @@
+import pytest
+
+from abduce.search.text import examine, synthesize
+from abduce.tasks.task import make_task
+
+NAMES = [("Ada Lovelace", "Lovelace, A."), ("Alan Turing", "Turing, A."), ("Bo Li", "Li, B.")]
+LONG_NAMES = ["Mary Ann de la Cruz", "Juan Pablo de la Torre"]
+DATES = [
+    ("5 March 2024", "2024-03-05"),
+    ("17 Jan 2021", "2021-01-17"),
+    ("1 May 1999", "1999-05-01"),
+]
+
+
+def sure(examples, *test):
+    return list(synthesize(make_task(examples, test))[0].sure)
+
+
+def load(source, name="transform"):
+    namespace = {}
+    exec(source, namespace)
+    return namespace[name]
+
+
+def answer(rule, value):
+    try:
+        return load(rule.program)(value)
+    except (ValueError, IndexError):
+        return None
+
+
+def test_names_in_any_script_are_as_sure_as_plain_ones():
+    assert all(sure(NAMES, "Max Born", "Émile Zola", "E\u0301mile Zola", "Иван Петров", "राम शर्मा"))
+
+
+def test_a_long_name_is_doubtful_until_one_like_it_is_an_example():
+    assert sure(NAMES, "Max Born", *LONG_NAMES) == [True, False, False]
+    assert all(sure([*NAMES, (LONG_NAMES[0], "Cruz, M.")], "Max Born", *LONG_NAMES))
+
+
+def test_an_ambiguous_day_and_month_is_a_rival():
+    rules = synthesize(make_task(DATES, ["03/04/2011", "9 June 2011"]))
+    assert {answer(rule, "03/04/2011") for rule in rules} == {"2011-03-04", "2011-04-03"}
+    assert rules[0].sure == (False, True)
+
+
+def test_an_example_settles_the_order_even_beside_cells_that_are_no_dates():
+    rules = synthesize(make_task([*DATES, ("25/12/2020", "2020-12-25")], ["03/04/2011", "n/a"]))
+    assert answer(rules[0], "03/04/2011") == "2011-04-03"
+    assert rules[0].sure == (True, False)
+
+
+def test_another_unit_is_doubtful():
+    inches = [("8 in", "20.32 cm"), ("39 in", "99.06 cm"), ("1 in", "2.54 cm")]
+    assert sure(inches, "12 in", "12 ft") == [True, False]
+
+
+def test_another_length_is_doubtful_when_the_rule_counts_characters():
+    codes = [("4251234567", "425"), ("2069876543", "206"), ("3120001111", "312")]
+    assert sure(codes, "9175550101", "19175550101") == [True, False]
+
+
+def test_one_example_is_never_enough():
+    assert sure(NAMES[:1], "Max Born") == [False]
+
+
+def test_rivals_are_found_with_no_test_input_to_tell_them_apart():
+    findings = examine(make_task(DATES))
+    answers = {answer(rule, "03/04/2011") for rule in (findings.best, *findings.rivals)}
+    assert answers >= {"2011-03-04", "2011-04-03"}
+
+
+@pytest.mark.parametrize("examples", [NAMES, DATES, NAMES[:1]])
+def test_sure_is_what_the_exported_rules_and_predicate_say(examples):
+    test = ["Max Born", *LONG_NAMES, "max born", "", "03/04/2011", "13/04/2011", "9 June 2011"]
+    findings = examine(make_task(examples, test))
+    familiar = load(findings.familiar, "familiar")
+    expected = tuple(
+        (best := answer(findings.best, value)) is not None
+        and familiar(value, best)
+        and all(answer(rival, value) in (best, None) for rival in findings.rivals)
+        for value in test
+    )
+    assert findings.best.sure == expected == synthesize(make_task(examples, test))[0].sure
