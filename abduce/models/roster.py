@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from abduce.errors import InputError
 from abduce.models.budget import Budget
 from abduce.models.config import Config, ModelConfig, load_config
 from abduce.models.engine import Engine
@@ -25,6 +26,12 @@ class Models:
         budget: Budget | float = 5.0,
         offline: bool = False,
     ) -> None:
+        if not isinstance(model, str | None):
+            raise InputError(
+                'model must be a name, such as "ollama_chat/qwen3". To use a dspy.LM, which no '
+                "budget can hold, call abduce.Solver under dspy.configure(lm=...)"
+            )
+        self._model = model
         self.config = config if isinstance(config, Config) else load_config(config)
         self.budget = budget if isinstance(budget, Budget) else Budget(budget)
         self.offline = offline
@@ -40,6 +47,10 @@ class Models:
     def open_account(self, account: str, directory: Path | None = None) -> None:
         """Share the cap with every run that opens this account. Later `lm`s draw on it."""
         self.budget = Budget(self.budget.usd, account, directory)
+
+    def cached_only(self) -> "Models":
+        """The same models and roles, offline."""
+        return Models(self._model, config=self.config, budget=0, offline=True)
 
     def name_for(self, role: str) -> str:
         return self._roles.get(role) or self.names[0]
