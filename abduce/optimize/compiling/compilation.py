@@ -12,7 +12,7 @@ from abduce.eval import Dataset, read_descriptions, summarize
 from abduce.models import Budget, Models, Profile
 from abduce.optimize.compiling.checkpoint import Checkpoint
 from abduce.optimize.compiling.optimizers import OPTIMIZERS, Search
-from abduce.optimize.compiling.parts import divide, searched_ahead
+from abduce.optimize.compiling.parts import described, divide, in_demos, searched_ahead
 from abduce.optimize.compiling.trials import State, Stop, Trial, Trials
 from abduce.optimize.splits import fingerprints, split
 from abduce.programs import Artifact, Runtime, Solver
@@ -89,7 +89,9 @@ class Compilation:
         start.runtime = searched_ahead(start, dataset)
         self.parts = divide(tasks, start, models, seed)
         self.trials = Trials(start, self.parts.train, self.parts.validation, self._on_best)
-        self.search = Search(self.trials, models, OPTIMIZERS[optimizer], rules, trials, seed)
+        self._described = None if rules is None else described(self.parts, rules)
+        chosen = OPTIMIZERS[optimizer]
+        self.search = Search(self.trials, models, chosen, self._described, trials, seed)
         self.stage = "searching"
 
     def run(self) -> Compiled:
@@ -157,7 +159,8 @@ class Compilation:
         solver = trials.solver(trials.best_state)
         # The unused tasks too: they are the easy ones, and would flatter a later eval.
         fitted = [*parts.train, *parts.validation, *parts.unused] if parts.train else []
-        solver.seen = trials.start.seen | fingerprints(fitted)
+        shown = in_demos(solver, self._described or ())
+        solver.seen = trials.start.seen | fingerprints(fitted) | shown
         return solver
 
     def _progress(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import json
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, TypeAlias
 
@@ -26,16 +26,15 @@ Pools: TypeAlias = dict[str, list[dict[str, Any]]]
 """By step, the demos to choose from."""
 
 
-def labelled(trials: Trials, rules: Mapping[str, Sequence[str]] | None) -> Pools:
-    """From the training tasks' answers and, if `rules` are given, only from those with one."""
+def labelled(trials: Trials, problems: Sequence[Problem]) -> Pools:
+    """From the tasks' answers, and from their hypotheses where they have any."""
     pools: Pools = {step: [] for step in LABELLED_STEPS}
-    for problem in trials.train:
-        task = problem.task
-        rule = next(iter((rules or {}).get(task.id, ())), "")
+    for problem in problems:
+        task, rule = problem.task, next(iter(problem.task.hypotheses), "")
         puzzle = {"puzzle": wording.puzzle(task)}
         if rule:
             pools["propose"].append(puzzle | {"hypothesis": Hypothesis(text=rule)})
-        if problem.answers and (rule or rules is None):
+        if problem.answers:
             answer = Answer(value=problem.answers[0], rule=rule)
             test = task.kind.show(task.test[0])
             pools["answer"].append(puzzle | {"test": test, "answer": answer})

@@ -1,6 +1,6 @@
 """The four optimizers, each a way to choose which prompts to try, and the most each can cost."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from abduce.errors import InputError
@@ -27,17 +27,17 @@ class Search:
         trials: Trials,
         models: Models,
         optimizer: Optimizer,
-        rules: Mapping[str, Sequence[str]] | None,
+        described: Sequence[Problem] | None,
         count: int,
         seed: int,
     ) -> None:
         self.trials, self.count, self.seed = trials, count, seed
         self._models, self._optimizer = models, optimizer
         self.labelled: demos.Pools = {}
-        if trials.train and (rules is not None or optimizer.run is _fewshot):
-            self.labelled = demos.labelled(trials, rules)
+        if trials.train and (described is not None or optimizer.run is _fewshot):
+            self.labelled = demos.labelled(trials, trials.train if described is None else described)
             if not self.labelled:
-                raise InputError(_why_no_labels(trials, rules))
+                raise InputError(_why_no_labels(trials, described))
 
     @property
     def reflector(self) -> Reflector:
@@ -101,15 +101,15 @@ def _every_demo(search: Search) -> demos.Pools:
     return demos.merged(demos.bootstrapped(search.trials), search.labelled)
 
 
-def _why_no_labels(trials: Trials, rules: Mapping[str, Sequence[str]] | None) -> str:
+def _why_no_labels(trials: Trials, described: Sequence[Problem] | None) -> str:
     if not set(demos.LABELLED_STEPS) & set(trials.steps):
         return (
             "labelled demos show a rule or a direct answer, and this plan asks for neither: use "
             "--optimizer bootstrap without --demos, or a plan with a hypothesis or text channel"
         )
-    if rules is None and "answer" not in trials.steps:
+    if described is None and "answer" not in trials.steps:
         return "fewshot needs rules for this plan to show: give them with --demos FILE"
-    if rules is not None and not any(problem.task.id in rules for problem in trials.train):
+    if described is not None and not described:
         return "--demos describes none of the training tasks: its ids must be the data set's"
     return "every labelled demo is too long for the model's context"
 

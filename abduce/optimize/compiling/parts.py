@@ -1,11 +1,11 @@
 """Which tasks teach the prompts, which choose between them, and which are reported."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from abduce.cache import digest
-from abduce.eval import Dataset, Problem
+from abduce.eval import Dataset, Problem, load_dataset
 from abduce.eval.searchers import Searchers
 from abduce.models import Models
 from abduce.optimize.splits import Split, families, fingerprints, split
@@ -17,6 +17,7 @@ from abduce.tasks import Task
 
 MAX_VALIDATION_TASKS = 60
 """Every trial runs on all of them."""
+LARC_TASKS = "arc-agi-1/training"
 
 
 class Parts(NamedTuple):
@@ -58,12 +59,34 @@ def divide(tasks: Split, start: Solver, models: Models, seed: int) -> Parts:
     if len(families(asking)) < 2:
         return Parts([], [], held_out, fit)
     share = min(0.5, MAX_VALIDATION_TASKS / len(asking))
-    train, validation = split(asking, seed=seed, seen=_in_demos(start, asking), share=share)
+    train, validation = split(asking, seed=seed, seen=in_demos(start, asking), share=share)
     return Parts(train, validation, held_out, unused)
 
 
-def _in_demos(start: Solver, problems: Sequence[Problem]) -> frozenset[str]:
-    shown = {demo["puzzle"] for prompt in start.prompts.state().values() for demo in prompt.demos}
+def described(parts: Parts, rules: Mapping[str, Sequence[str]]) -> list[Problem]:
+    """The training tasks that have a rule, with it as their hypothesis.
+
+    LARC's file names its tasks without holding them. So if it describes none of the training
+    tasks, its own are used, less those of another kind or related to one that is scored.
+    """
+    chosen = [problem for problem in parts.train if problem.task.id in rules]
+    if parts.train and not chosen:
+        kinds = {problem.task.kind for problem in parts.train}
+        larc = load_dataset(LARC_TASKS)
+        borrowed = [p for p in larc.select(rules.keys() & larc.ids) if p.task.kind in kinds]
+        scored = [*parts.validation, *parts.held_out]
+        taken = fingerprints(scored)
+        related = families([*borrowed, *scored])
+        chosen = [p for family in related if taken.isdisjoint(fingerprints(family)) for p in family]
+    return [
+        replace(problem, task=replace(problem.task, hypotheses=tuple(rules[problem.task.id])))
+        for problem in chosen
+    ]
+
+
+def in_demos(solver: Solver, problems: Sequence[Problem]) -> frozenset[str]:
+    """The fingerprints of the tasks that the solver's prompts show."""
+    shown = {demo["puzzle"] for prompt in solver.prompts.state().values() for demo in prompt.demos}
     return fingerprints(
         problem
         for problem in problems
