@@ -1,145 +1,125 @@
 """The grid synthesizer: searches for short programs, ranks them and measures their doubt."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
-from abduce.search.grid import arrange, cells, geometry, shapes
+from abduce.search.grid import geometry
 from abduce.search.grid.explore import Search
 from abduce.search.grid.geometry import Grid, clear_ground, commonest, restore_ground
-from abduce.search.grid.term import Meter, Scene, Term, source, words
+from abduce.search.grid.term import Meter, Program, Scene
 from abduce.search.rule import Rule
-from abduce.search.source import standalone
 from abduce.tasks import Task
 
 __all__ = ["synthesize"]
 
-BUDGET = 150_000
-MAX_PROGRAMS, MAX_RULES = 60, 3
-SURPRISE_BITS = 5.0
+SEARCH_WORK, RANKING_WORK = 200_000, 30_000
+MAX_PROGRAMS, MAX_RULES = 300, 3
+DEAREST, DEAREST_SURE, SURPRISE_BITS, SURE_LEAD = 50.0, 12.0, 4.0, 6.0
+RIGID = {geometry.orient, geometry.enlarge, geometry.mosaic}  # These treat every grid alike.
 
 
-class Program(NamedTuple):
-    steps: tuple[Term, ...]
-    grounded: bool
-    """Whether the background is each input's commonest colour, and not black."""
+class Ranked(NamedTuple):
     cost: float
-
-    def run(self, grid: Grid) -> Grid:
-        ground = commonest(grid) if self.grounded else 0
-        scene = given = Scene(clear_ground(grid, ground) if ground else grid, Meter())
-        for step in self.steps:
-            scene = Scene(scene.value(step), given.meter, given)
-        if not scene.grid.size or scene.grid.min() < 0:
-            raise ValueError("the result is no grid")
-        return restore_ground(scene.grid, ground)
-
-    def sentence(self) -> str:
-        ground = "background" if self.grounded else "black"
-        text = ", then ".join(words(step, ground) for step in self.steps) or "keep the grid"
-        text = f"with the commonest colour as background, {text}" if self.grounded else text
-        return f"{text[0].upper()}{text[1:]}."
-
-    def source(self) -> str:
-        lines = [
-            f"grid = {source(step)}".replace("case(", "\n        case(") for step in self.steps
-        ]
-        if any("given" in line for line in lines):
-            lines.insert(0, "given = grid")
-        if self.grounded:
-            lines = ["ground = commonest(grid)", "grid = clear_ground(grid, ground)", *lines]
-        lines.append("return restore_ground(grid, ground)" if self.grounded else "return grid")
-        text = "\n    ".join(["def transform(grid: np.ndarray) -> np.ndarray:", *lines])
-        return standalone(text.replace(" \n", "\n"), geometry, shapes, arrange, cells)
+    program: Program
+    answers: tuple[str, ...]
+    surprises: list[int]
 
 
-def _programs(inputs: list[Grid], outputs: list[Grid]) -> Iterator[Program]:
-    searches = {False: Search(inputs, outputs)}
+def _information(inputs: list[Grid], outputs: list[Grid]) -> float:
+    """The bits that it takes just to list the outputs, cell by cell, given the inputs."""
+    pairs = zip(inputs, outputs, strict=True)
+    marks = [np.where(a == b, -1, b) if a.shape == b.shape else b for a, b in pairs]
+    _, counts = np.unique(np.concatenate(marks, axis=None), return_counts=True)
+    sizes = {grid.shape for grid in outputs}
+    return float(-counts @ np.log2(counts / counts.sum()) + 2 * len(counts) + 4 * len(sizes))
+
+
+def _programs(inputs: list[Grid], outputs: list[Grid], dearest: float) -> Iterator[list[Program]]:
+    """The programs found at a glance, if they are very short; then those of a full search."""
+    # Black is one reading of the background, and the commonest colour a dearer one.
+    searches = {0.0: Search(inputs, outputs, dearest)}
     if any(grounds := [commonest(grid) for grid in inputs]):
-        cleared = [
-            [
-                clear_ground(g, ground) if ground else g
-                for g, ground in zip(side, grounds, strict=True)
-            ]
-            for side in (inputs, outputs)
-        ]
-        searches[True] = Search(*cleared)
-    if not any(search.glance() for search in searches.values()):
-        for search in searches.values():
-            search.run(BUDGET / len(searches))
-    for grounded, search in searches.items():
-        for cost, steps in islice(search.programs(), MAX_PROGRAMS):
-            yield Program(steps, grounded, cost + grounded)
+        before, after = (list(map(clear_ground, side, grounds)) for side in (inputs, outputs))
+        searches[0.5 if all(grounds) else 5.0] = Search(before, after, dearest)
+    for work in (0, SEARCH_WORK / len(searches)):
+        easy = [search.run(work) for search in searches.values()]
+        if work or any(easy):
+            yield sorted(
+                Program(cost + extra, extra > 0, order, steps)
+                for extra, search in searches.items()
+                for order, (cost, steps) in enumerate(islice(search.programs(), MAX_PROGRAMS))
+                if cost <= dearest
+            )
 
 
 def _traits(before: Grid, after: Grid) -> list[object]:
-    """Facts about an example. One that holds in every example should hold in an answer too."""
+    """Facts about an example. One that holds in every example should hold of an answer too."""
     old, new = (set(grid.ravel().tolist()) for grid in (before, after))
-    ground, aligned = commonest(before), before.shape == after.shape
+    drawn, aligned = before != commonest(before), before.shape == after.shape
+    changed = before != after if aligned else drawn
     return [
-        np.array_equal(before, after),
-        aligned or after.shape,
-        new - old,
-        old - new,
-        len(new),
-        len(new) > 1,
+        *(aligned or after.shape, changed.any(), new - old, old - new, len(new), len(new) > 1),
         np.array_equal(np.sort(before, None), np.sort(after, None)),
-        (before != ground).sum() == (after != ground).sum(),
-        aligned and (before == after)[before != ground].all(),
-        aligned and (before == after)[before == ground].all(),
-        aligned and (after[before != ground] != ground).all(),
-        aligned and set(after[before != after].tolist()),
-        aligned and set(before[before != after].tolist()),
-        np.array_equal(after, after[::-1]),
-        np.array_equal(after, after[:, ::-1]),
+        drawn.sum() == (after != commonest(before)).sum(),
+        *(changed[drawn].any(), changed[~drawn].any(), aligned and set(after[changed].tolist())),
+        *(np.array_equal(after, image) for image in (after[::-1], after[:, ::-1])),
     ]
 
 
-DEBUG = {}
+def _rank(programs: list[Program], tests: list[Grid], seen: list[list[object]]) -> list[Ranked]:
+    """The programs that run on the tests, each dearer for every way in which an answer is odd."""
+    steady = {n: f[0] for n, f in enumerate(zip(*seen, strict=True)) if f.count(f[0]) == len(f) > 1}
+    grounds, meter, ranked = [[0] * len(tests), [*map(commonest, tests)]], Meter(), []
+    scenes = [[Scene(g, meter) for g in map(clear_ground, tests, each)] for each in grounds]
+    for program in takewhile(lambda _: meter.spent < RANKING_WORK, programs):
+        meter.spent += sum(15 + grid.size / 30 for grid in tests)
+        try:
+            answers = [program.run(scene) for scene in scenes[program.grounded]]
+        except ValueError:
+            continue
+        answers = [*map(restore_ground, answers, grounds[program.grounded])]
+        odd = [sum(bool(t[n] != steady[n]) for n in steady) for t in map(_traits, tests, answers)]
+        cost = float(program.cost + SURPRISE_BITS * sum(odd) / max(len(tests), 1))
+        ranked.append(Ranked(cost, program, tuple(str(a.tolist()) for a in answers), odd))
+    return sorted(ranked, key=lambda entry: entry.cost)
 
 
 def synthesize(task: Task) -> list[Rule]:
-    """The rules that fit the training examples, best first."""
+    """The rules that fit the training examples and run on the test inputs, best first."""
     inputs, outputs = ([np.array(grid) for grid in side] for side in zip(*task.train, strict=True))
-    tests = [np.array(grid) for grid in task.test]
-    traits = list(zip(*map(_traits, inputs, outputs), strict=True))
-    steady = {
-        n: values[0] for n, values in enumerate(traits) if values.count(values[0]) == len(values)
-    }
-    ranked = []
-    for program in _programs(inputs, outputs):
-        try:
-            answers = [program.run(grid) for grid in tests]
-        except ValueError:
-            continue
-        facts = [_traits(*pair) for pair in zip(tests, answers, strict=True)]
-        surprises = [sum(fact[n] != value for n, value in steady.items()) for fact in facts]
-        cost = program.cost + SURPRISE_BITS * sum(surprises) / max(len(tests), 1)
-        ranked.append((cost, program, [answer.tolist() for answer in answers], surprises))
-    ranked.sort(key=lambda entry: entry[0])
-    rules: list[Rule] = []
-    given: list[list[object]] = [[] for _ in tests]
-    for cost, program, answers, surprises in ranked:
-        if rules and all(a in known for a, known in zip(answers, given, strict=True)):
-            continue
-        if not rules:
-            DEBUG["x"] = dict(
-                cost=program.cost,
-                surprises=[int(s) for s in surprises],
-                gap=[
-                    min([c - cost for c, _, a, _ in ranked if a[i] != answers[i]], default=99)
-                    for i in range(len(tests))
-                ],
-                src=[source(s) for s in program.steps],
-                g=program.grounded,
-            )
-        for answer, known in zip(answers, given, strict=True):
-            known.append(answer)
-        rules.append(
-            Rule(program.sentence(), program.source(), cost, () if rules else (False,) * len(tests))
-        )
-        if len(rules) == MAX_RULES:
-            break
-    return rules
+    tests, information = [np.array(grid) for grid in task.test], _information(inputs, outputs)
+    seen = [*map(_traits, inputs, outputs)]
+    # A program that is nearly as long as a list of the outputs explains nothing.
+    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST))
+    if not (ranked := next(filter(None, (_rank(found, tests, seen) for found in rounds)), [])):
+        return []
+    # Answers that many programs give are likelier than the cost of any one of them says.
+    weight: dict[tuple[str, ...], float] = defaultdict(float)
+    for entry in ranked:
+        weight[entry.answers] += 2**-entry.cost
+    best, *rest = sorted(ranked, key=lambda entry: -weight[entry.answers])
+    kept = [best]
+    for entry in rest:
+        if any(all(k.answers[n] != a for k in kept) for n, a in enumerate(entry.answers)):
+            kept.append(entry)
+    functions, palette = (
+        {step.function for step in best.program.steps},
+        np.concatenate(inputs, None),
+    )
+    sure = tuple(
+        len(inputs) > 1
+        and best.cost <= min(DEAREST_SURE, 4 * len(inputs), information / 3)
+        and (functions <= RIGID or not best.surprises[n])
+        and (geometry.recolour not in functions or bool(np.isin(grid, palette).all()))
+        and all(r.answers[n] == best.answers[n] or r.cost >= best.cost + SURE_LEAD for r in rest)
+        for n, grid in enumerate(tests)
+    )
+    return [
+        Rule(k.program.sentence(), k.program.source(), -log2(weight[k.answers]), sure * (k is best))
+        for k in kept[:MAX_RULES]
+    ]

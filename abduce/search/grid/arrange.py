@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from abduce.search.grid.geometry import COMPASS, Grid, commonest, main_colour, orient, shift
-from abduce.search.grid.shapes import Measure, Shape, Shapes, left, spread, top
+from abduce.search.grid.geometry import COMPASS, Grid, main_colour, orient, shift
+from abduce.search.grid.shapes import Measure, Shape, Shapes, appearance, measured, spread
 
 
 def drawn(grid: Grid, shapes: Shapes) -> Grid:
     """`shapes`."""
-    return spread(grid, shapes, [shape.cells for shape in shapes])
+    return spread(grid, {shape: shape.cells for shape in shapes})
 
 
 def remove(grid: Grid, shapes: Shapes) -> Grid:
@@ -18,67 +18,68 @@ def remove(grid: Grid, shapes: Shapes) -> Grid:
     return np.where(drawn(grid, shapes), 0, grid)
 
 
-def paste(grid: Grid, cells: Grid, row: int, column: int) -> None:
-    part = cells[max(-row, 0) : max(len(grid) - row, 0), max(-column, 0) :]
-    part = part[:, : max(grid.shape[1] - max(column, 0), 0)]
-    window = grid[max(row, 0) :, max(column, 0) :][: part.shape[0], : part.shape[1]]
-    np.copyto(window, part, where=part > 0)
+def extract(shapes: Shapes) -> Grid:
+    """Cut out `shapes`."""
+    (cells,) = {appearance(shape.cells): shape.cells for shape in shapes}.values()
+    return cells
 
 
-def centre(shape: Shape) -> Grid:
-    return np.array([side.start + side.stop - 1 for side in shape.box]) / 2
+def paste(grid: Grid, cells: Grid, top: float, left: float) -> None:
+    top, left = int(top // 1), int(left // 1)
+    part, window = cells[max(-top, 0) :, max(-left, 0) :], grid[max(top, 0) :, max(left, 0) :]
+    part = part[: window.shape[0], : window.shape[1]]
+    np.copyto(window[: part.shape[0], : part.shape[1]], part, where=part > 0)
 
 
-def move(grid: Grid, shapes: Shapes, down: int, right: int) -> Grid:
-    """Move `shapes` `down` down and `right` right."""
-    moved = shift(drawn(grid, shapes), down, right)
-    return np.where(moved, moved, remove(grid, shapes))
-
-
-def hop(grid: Grid, shapes: Shapes, way: str) -> Grid:
-    """Move each of `shapes` `way` by its own length."""
-    out = remove(grid, shapes)
-    for shape in shapes:
-        down, right = np.multiply(COMPASS[way], shape.mask.shape)
-        paste(out, shape.cells, top(shape) + down, left(shape) + right)
-    return out
+def move(grid: Grid, part: Grid, way: str, steps: int) -> Grid:
+    """Move `part` `way` by `steps`."""
+    moved = shift(part, *np.multiply(COMPASS[way], steps))
+    return np.where(moved, moved, grid - part)
 
 
 def push(grid: Grid, shape: Shape, way: Any) -> None:
     """Draw `shape` as far in direction `way` as it can go."""
-    cells = np.argwhere(shape.cells) + np.array([top(shape), left(shape)])
+    cells = np.argwhere(shape.cells) + np.array([shape.top, shape.left])
     path = cells + np.arange(1, max(grid.shape) + 1)[:, None, None] * np.array(way)
     inside = np.clip(path, 0, np.array(grid.shape) - 1)
     blocked = (inside != path).any((1, 2)) | grid[inside[..., 0], inside[..., 1]].any(1)
     steps = int(blocked.argmax())
-    paste(grid, shape.cells, top(shape) + steps * way[0], left(shape) + steps * way[1])
+    paste(grid, shape.cells, shape.top + steps * way[0], shape.left + steps * way[1])
 
 
-def slide(grid: Grid, shapes: Shapes, way: str) -> Grid:
-    """Slide `shapes` `way` as far as they go."""
-    out = remove(grid, shapes)
-    for shape in sorted(shapes, key=lambda shape: -centre(shape) @ COMPASS[way]):
-        push(out, shape, COMPASS[way])
+def send(grid: Grid, shapes: Shapes, way: str, how_far: str) -> Grid:
+    """Move each of `shapes` `way` `how_far`."""
+    out, (down, right) = remove(grid, shapes), COMPASS[way]
+    for s in sorted(shapes, key=lambda shape: -shape.centre @ (down, right)):
+        if how_far == "by its own length":
+            paste(out, s.cells, s.top + down * s.height, s.left + right * s.width)
+        else:
+            push(out, s, (down, right))
     return out
 
 
 def approach(grid: Grid, shapes: Shapes, how: str) -> Grid:
     """Move each of `shapes` `how` the nearest other thing."""
     out = remove(grid, shapes)
-    fixed = np.argwhere(out)
-    for shape in sorted(shapes, key=lambda shape: abs(fixed - centre(shape)).sum(1).min()):
-        row, column = fixed[abs(fixed - centre(shape)).sum(1).argmin()]
+    rest = np.argwhere(out)
+    for shape in sorted(shapes, key=lambda shape: abs(rest - shape.centre).sum(1).min()):
+        fixed = rest[out[tuple(rest.T)] == main_colour(shape.cells)] if "colour" in how else rest
+        if not len(fixed):
+            continue
+        row, column = fixed[abs(fixed - shape.centre).sum(1).argmin()]
         rows, columns = shape.box
         down = int(row >= rows.stop) - int(row < rows.start)
         right = int(column >= columns.stop) - int(column < columns.start)
-        if how == "to mirror it in":
+        if how == "across":
             row = 2 * row - rows.stop + 1 if down else rows.start
             column = 2 * column - columns.stop + 1 if right else columns.start
             paste(out, shape.cells[:: -1 if down else 1, :: -1 if right else 1], row, column)
         elif how == "one step towards":
             paste(out, shape.cells, rows.start + down, columns.start + right)
+        elif how == "onto":
+            paste(out, shape.cells, row - shape.height // 2, column - shape.width // 2)
         else:
-            push(out, shape, (down, right) if how == "up to" else (-down, -right))
+            push(out, shape, (-down, -right) if how == "away from" else (down, right))
     return out
 
 
@@ -86,71 +87,51 @@ def reorient(grid: Grid, shapes: Shapes, how: str) -> Grid:
     """Redraw each of `shapes` `how`."""
     out = remove(grid, shapes)
     for shape in shapes:
-        paste(out, orient(shape.cells, how), top(shape), left(shape))
+        cells = orient(shape.cells, how)
+        paste(out, cells, *(shape.centre - (np.array(cells.shape) - 1) / 2))
     return out
 
 
-def copy_onto(grid: Grid, model: Shapes, shapes: Shapes, anchor: str) -> Grid:
+def copy_onto(grid: Grid, model: Grid, shapes: Shapes, anchor: str) -> Grid:
     """Copy `model` onto each of `shapes`, lined up by `anchor`."""
-    out, (pattern,) = grid.copy(), model
+    out = grid.copy()
     for shape in shapes:
-        own, cells = main_colour(shape.cells), pattern.cells
+        own, corner = main_colour(shape.cells), shape.centre - (np.array(model.shape) - 1) / 2
         if anchor == "their shared colour":
-            here, there = np.argwhere(shape.cells == own), np.argwhere(cells == own)
-            row, column = here.min(0) - there.min(0) + (top(shape), left(shape))
-        else:
-            row, column = (centre(shape) - (np.array(cells.shape) - 1) / 2) // 1
-        paste(out, own * (cells > 0) if "own" in anchor else cells, int(row), int(column))
+            here, there = (np.argwhere(cells == own).min(0) for cells in (shape.cells, model))
+            corner = here - there + (shape.top, shape.left)
+        paste(out, own * (model > 0) if "own" in anchor else model, *corner)
     return out
 
 
-def combine(shapes: Shapes, how: str) -> Grid:
-    """Stack `shapes` and keep `how`."""
+def stack(shapes: Shapes, keep: str | tuple[int, ...]) -> Grid:
+    """Stack `shapes` and keep `keep`."""
     layers = np.stack([shape.cells for shape in shapes])
-    if how == "the commonest colour":
+    if keep == "the commonest colour":
         return np.asarray((layers[..., None] == np.arange(11)).sum(0).argmax(-1))
-    filled = np.count_nonzero(layers, axis=0)
-    return np.asarray(
-        {"what all have": filled == len(layers), "what just one has": filled == 1}[how]
-        * layers.max(0)
-    )
+    if isinstance(keep, tuple):
+        layers = layers[[index for index, _ in zip(keep, layers, strict=True)]]
+    needed = {"what all have": len(layers), "what just one has": 1}.get(str(keep))
+    first = np.take_along_axis(layers, (layers > 0).argmax(0)[None], 0)[0]
+    return np.asarray(first * (np.count_nonzero(layers, axis=0) == needed) if needed else first)
 
 
-def layer(shapes: Shapes, order: tuple[int, ...]) -> Grid:
-    """Stack `shapes`, from the top in the order `order`."""
-    layers = np.stack([shape.cells for shape in shapes])
-    if order and len(order) != len(layers):
-        raise ValueError("the order is for another number of shapes")
-    layers = layers[list(order) or slice(None)]
-    return np.take_along_axis(layers, (layers > 0).argmax(0)[None], 0)[0]
-
-
-def to_each(grid: Grid, shapes: Shapes, cells: Grid) -> Grid:
-    """Give each of `shapes` this content: `cells`."""
-    out = spread(grid, shapes, [cells] * len(shapes), -1)
-    return np.where(out < 0, grid, out)
-
-
-def summary(shapes: Shapes, by: str) -> Grid:
-    """Draw each of `shapes` as one cell of its `by` colour, in their layout."""
-    rows, columns = (sorted({edge(shape) for shape in shapes}) for edge in (top, left))
+def summary(shapes: Shapes, measure: Measure) -> Grid:
+    """Draw each of `shapes` as one cell in `measure` of it, in their layout."""
+    rows, columns = (sorted({getattr(s, edge) for s in shapes}) for edge in ("top", "left"))
     out = np.zeros((len(rows), len(columns)), int)
-    pick = main_colour if by == "main" else commonest
-    for shape in shapes:
-        out[rows.index(top(shape)), columns.index(left(shape))] = pick(shape.cells[shape.mask])
+    for shape, colour in measured(shapes, measure).items():
+        out[rows.index(shape.top), columns.index(shape.left)] = colour
     return out
 
 
-def line_up(shapes: Shapes, measure: Measure, way: str, draw: str) -> Grid:
-    """Line up `shapes` as `draw`, by `measure` falling `way`."""
-    ordered = sorted(shapes, key=measure, reverse=way in ("down", "right"))
-    pieces = [shape.cells for shape in ordered]
+def line_up(shapes: Shapes, measure: str, way: str, draw: str) -> Grid:
+    """Line up `shapes` as `draw`, with the greatest `measure` furthest `way`."""
+    ordered = sorted(shapes, key=lambda s: getattr(s, measure), reverse=way in ("up", "left"))
+    pieces = [s.cells if way in ("up", "down") else s.cells.T for s in ordered]
     if draw != "they are":
-        pieces = [np.full((1, 1), main_colour(cells)) for cells in pieces]
-    return np.concatenate(pieces, axis=int(way in ("left", "right")))
-
-
-def extract(shapes: Shapes) -> Grid:
-    """Cut out `shapes`."""
-    (cells,) = {shape.cells.tobytes(): shape.cells for shape in shapes}.values()
-    return cells
+        lengths = [s.size if draw == "bars" else 1 for s in ordered]
+        pieces = [np.full((1, n), main_colour(p)) for n, p in zip(lengths, pieces, strict=True)]
+    width = max(piece.shape[1] for piece in pieces)
+    out = np.vstack([np.hstack([p, np.zeros((len(p), width - len(p.T)), int)]) for p in pieces])
+    return out if way in ("up", "down") else out.T

@@ -9,15 +9,13 @@ import numpy as np
 
 from abduce.search.grid import geometry
 from abduce.search.grid.geometry import Grid
-from abduce.search.grid.term import GRID, Colour, Scene, Term, call
+from abduce.search.grid.term import GRID, Colour, Scene, Term
 
-MAX_CASES, MAX_TESTS, BEAM, ACTIONS_TRIED, TWINS_KEPT = 7, 3, 6, 10, 4
-CASE_BITS = 3.0
+MAX_CASES, MAX_TESTS, BEAM, ACTIONS_TRIED, TWINS_KEPT = 6, 3, 6, 10, 40
+CASE_BITS, LONE_BITS = 3.5, 4.0
 
-Bits = np.ndarray
-"""A set of the examples' cells, packed in 64-bit words."""
-Test = tuple[float, Any, Term, Any]
-"""A comparison: its cost, the operator, a feature and a value."""
+Bits = np.ndarray  # A set of the examples' cells, packed in 64-bit words.
+Test = tuple[float, Any, Term, Any]  # A comparison: its cost, the operator, a feature, operands.
 
 
 class Case(NamedTuple):
@@ -58,55 +56,47 @@ def _grouped(entries: list[tuple[Test, Bits]]) -> tuple[list[list[Test]], Bits, 
     groups: dict[bytes, list[Test]] = {}
     for entry, bits in sorted(entries, key=lambda pair: pair[0][0]):
         groups.setdefault(bits.tobytes(), []).append(entry)
-    sets = np.frombuffer(b"".join(groups), np.uint64).reshape(len(groups), -1)
+    sets = np.frombuffer(b"".join(groups), np.uint64).reshape(max(len(groups), 1), -1)
     return list(groups.values()), sets, np.array([group[0][0] for group in groups.values()])
 
 
 class Learner:
     """Covers the cells that must change with cases that make no mistake on any example."""
 
-    def __init__(
-        self, scenes: list[Scene], targets: list[Grid], colourings: list[Term], numbers: list[Term]
-    ) -> None:
+    def __init__(self, scenes: list[Scene], targets: list[Grid], *features: list[Term]) -> None:
         self.meter = scenes[0].meter
         target = np.concatenate([grid.ravel() for grid in targets])
-        colourings, colours = _table(colourings, scenes)
+        tables = [_table(terms, scenes) for terms in features]
+        colourings, colours = tables[0]
         owner = np.repeat(np.arange(len(targets)), [grid.size for grid in targets])
         self.examples = _pack(owner == np.arange(len(targets))[:, None])
         self.wrong, self.cells = _pack(np.array([colours[0] != target, target >= 0]))
-        entries = list(self._tests(colourings, colours, *_table(numbers, scenes)))
+        entries = list(self._tests(*tables))
         self.tests, self.holds, self.test_costs = _grouped(entries)
         self.meter.spent += len(entries) * (0.3 + len(target) / 5000)
         inks: list[Any] = [Colour(colour) for colour in np.unique(target)]
         right = _pack(np.vstack([colours == target, np.array(inks)[:, None] == target]))
-        actions = [(getattr(a, "cost", 3.0), None, GRID, a) for a in [*colourings, *inks]]
-        self.actions, self.right, self.action_costs = _grouped(
-            list(zip(actions, right, strict=True))
-        )
+        actions = [(a.cost, None, GRID, a) for a in [*colourings, *inks]]
+        self.actions, self.right, self.action_costs = _grouped([*zip(actions, right, strict=True)])
         self.known: dict[bytes, list[Case]] = {}
 
-    def _tests(
-        self, colourings: list[Term], colours: Grid, numberings: list[Term], numbers: Grid
-    ) -> Iterator[tuple[Test, Bits]]:
+    def _tests(self, *tables: tuple[list[Term], Grid]) -> Iterator[tuple[Test, Bits]]:
+        (colourings, colours), (numberings, numbers), (flags, truths) = tables
         same, order = (operator.eq, operator.ne), (operator.ge, operator.lt)
-        families: list[tuple[float, Any, list[Term], Grid, Any]] = [
-            (2, same, colourings, colours == colours[0], GRID),
-            (2, same, colourings, colours == colours[1], colourings[1]),
-            (2.5, same, colourings, colours == colours[2], colourings[2]),
-            (1, order, colourings, colours >= 1, 1),
-        ]
+        families: list[Any] = [(0, (None, operator.invert), flags, truths, ())]
+        for term, values in zip(colourings[:3], colours, strict=False):
+            families.append((2 + term.cost / 2, same, colourings, colours == values, (term,)))
         for n in range(11):
             bits = 1 + 1.5 * np.log2(max(n, 1))
-            families.append((3 if n else 1, same, colourings, colours == n, Colour(n)))
-            families.append((bits, same, numberings, numbers == n, n))
-            families.append((bits + 0.5, order, numberings, numbers >= n, n))
-        for bits, (yes, no), terms, flags, value in families:
-            sets = _pack(flags)
+            families.append((3 if n else 1, same, colourings, colours == n, (Colour(n),)))
+            families.append((bits, same, numberings, numbers == n, (n,)))
+            families.append((bits + 0.5, order, numberings, numbers >= n, (n,)))
+        for bits, (yes, no), terms, holds, value in families:
+            sets = _pack(holds)
             useful = np.flatnonzero(sets.any(1) & (sets != self.cells).any(1))
             for row, held in zip(useful.tolist(), sets[useful], strict=True):
-                term = terms[row]
-                yield (term.cost + bits, yes, term, value), held
-                yield (term.cost + bits + 0.5, no, term, value), held ^ self.cells
+                yield (terms[row].cost + bits, yes, terms[row], value), held
+                yield (terms[row].cost + bits + 0.5, no, terms[row], value), held ^ self.cells
 
     def _cases_for(self, action: int, undecided: Bits, least: float) -> Iterator[Case]:
         """Faultless cases for `action`, by beam search on the information that a test gains."""
@@ -146,11 +136,10 @@ class Learner:
         if (key := undecided.tobytes()) not in self.known:
             reach = _count(self.right & undecided & self.wrong)
             found: list[Case] = []
-            for action in np.argsort(-reach / (6 + self.action_costs), kind="stable")[
-                :ACTIONS_TRIED
-            ]:
+            promising = np.argsort(-reach / (6 + self.action_costs), kind="stable")
+            for action in promising[:ACTIONS_TRIED]:
                 least = max([reach.max() / 12, *(case.fixes / 2 for case in found)])
-                if reach[action] >= least:
+                if reach[action] >= least and self.tests and self.meter.spent < self.meter.limit:
                     found += self._cases_for(int(action), undecided, least)
             self.known[key] = found
         return self.known[key]
@@ -175,34 +164,34 @@ class Learner:
         def pick(group: list[Test]) -> Test:
             return swap[1] if swap and swap[0] is group else group[0]
 
-        terms = []
+        terms, named = [], set()
         for case in cases:
-            tests = [
-                Term(op, (f, v), c) for c, op, f, v in (pick(self.tests[t]) for t in case.tests)
-            ]
-            tests = tests or [Term(operator.ge, (GRID, 0))]
-            where = reduce(lambda a, b: call(0, operator.and_, a, b), tests)
+            tests = [pick(self.tests[test]) for test in case.tests]
             cost, *_, action = pick(self.actions[case.action])
+            for bits, _, feature, _ in tests:
+                # A feature is cheap to name again, as in a table from size to colour.
+                cost += bits - (max(feature.cost - 1, 0) if feature in named else 0)
+                named.add(feature)
+            parts: list[Any] = [Term(op, (f, *v)) if op else f for _, op, f, v in tests]
+            where = reduce(lambda a, b: Term(operator.and_, (a, b)), parts or [True])
             # A case that only one example shows may be a coincidence.
-            lone = 4 * (self._support(case) < min(2, len(self.examples)))
-            terms.append(Term(geometry.case, (where, action), CASE_BITS + where.cost + cost + lone))
+            cost += LONE_BITS * (self._support(case) < min(2, len(self.examples)))
+            terms.append(Term(geometry.case, (where, action), CASE_BITS + cost))
         return Term(geometry.paint, (GRID, terms), sum(term.cost for term in terms))
 
     def steps(self) -> Iterator[Term]:
-        """Complete lists that are shorter than the changes they explain, else a sound start."""
+        """Lists that give the targets, with their equals on the examples; and sound first cases."""
         cases, complete = self._cover(1)
         lists = [(cases, complete)]
-        if complete or sum(case.fixes for case in cases) > 0.8 * _count(self.wrong):
+        if sum(case.fixes for case in cases) > 0.8 * _count(self.wrong):
             lists += [self._cover(0.3), self._cover(2.5)]
         if complete:
             lists += [self._cover(1, test) for case in cases[:2] for test in case.tests]
-        changed = int(_count(self.wrong))
-        listing = changed * (np.log2(_count(self.cells) / changed) + 2.5)
         for found, complete in lists:
-            if complete and (term := self._term(found)).cost < listing:
-                yield term
+            if found and self._support(found[0]) == len(self.examples):
+                yield self._term(found[:1])
+            if complete:
+                yield self._term(found)
                 groups = [self.tests[test] for case in found for test in case.tests]
                 for group in groups + [self.actions[case.action] for case in found]:
                     yield from (self._term(found, (group, t)) for t in group[1:TWINS_KEPT])
-        if cases and self._support(cases[0]) == len(self.examples):
-            yield self._term(cases[:1])

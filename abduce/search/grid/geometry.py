@@ -9,9 +9,17 @@ from typing import Any
 import numpy as np
 
 Grid = np.ndarray
-WAYS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
-SLANTS = {"up-left": (-1, -1), "up-right": (-1, 1), "down-left": (1, -1), "down-right": (1, 1)}
-COMPASS = WAYS | SLANTS
+# Read backwards, it lists the opposite directions.
+COMPASS = {
+    **{"up-left": (-1, -1), "up": (-1, 0), "up-right": (-1, 1), "left": (0, -1)},
+    **{"right": (0, 1), "down-left": (1, -1), "down": (1, 0), "down-right": (1, 1)},
+}
+POSES = (
+    *("as it is", "mirrored left to right", "mirrored top to bottom", "turned half a turn"),
+    *("turned clockwise", "turned anticlockwise", "transposed", "transposed the other way"),
+)
+AXES = ("middle row", "middle column", "main diagonal", "other diagonal")
+EDGES = ("top", "bottom", "left edge", "right edge", "border", *AXES)
 
 
 def clear_ground(grid: Grid, ground: int) -> Grid:
@@ -45,7 +53,7 @@ def colour_count(grid: Grid) -> int:
 
 
 def cell_count(grid: Grid) -> int:
-    """The number of coloured cells in `grid`."""
+    """The number of `grid`."""
     return int(np.count_nonzero(grid))
 
 
@@ -71,21 +79,13 @@ def invert(grid: Grid) -> Grid:
 
 
 def orient(grid: Grid, how: str) -> Grid:
-    """Take `grid` `how`."""
-    return {
-        "as it is": grid,
-        "mirrored left to right": grid[:, ::-1],
-        "mirrored top to bottom": grid[::-1],
-        "turned half a turn": grid[::-1, ::-1],
-        "mirrored in its main diagonal": grid.T,
-        "turned clockwise": grid.T[:, ::-1],
-        "turned anticlockwise": grid.T[::-1],
-        "mirrored in its other diagonal": grid.T[::-1, ::-1],
-    }[how]
+    """Take the grid `how`."""
+    mirrors = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
+    return [*mirrors, grid.T[:, ::-1], grid.T[::-1], grid.T, grid.T[::-1, ::-1]][POSES.index(how)]
 
 
 def overlay(grid: Grid, layer: Grid) -> Grid:
-    """Fill the background from this: `layer`."""
+    """Fill the background from `layer`."""
     return np.where(grid, grid, layer.reshape(grid.shape))
 
 
@@ -94,16 +94,15 @@ def bounds(mask: Grid) -> tuple[slice, slice]:
     return slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
 
 
-def crop(grid: Grid, part: Grid, margin: int = 0) -> Grid:
-    """Crop `grid` to `part` with a margin of `margin`."""
+def crop(grid: Grid, part: Grid, margin: int) -> Grid:
+    """Crop to `part`, with a margin of `margin`."""
     rows, columns = (slice(max(s.start - margin, 0), s.stop + margin) for s in bounds(part))
     return grid[rows, columns]
 
 
-def corner(grid: Grid, way: str, height: int, width: int) -> Grid:
-    """Keep the `height` by `width` cells furthest `way`."""
-    rows = slice(height) if "up" in way else slice(-height, None)
-    return grid[rows, :width] if "left" in way else grid[rows, -width:]
+def window(grid: Grid, rows: tuple[Any, Any], columns: tuple[Any, Any]) -> Grid:
+    """Keep the slices `rows` of the rows and `columns` of the columns."""
+    return grid[slice(*rows), slice(*columns)]
 
 
 def pad(grid: Grid, mode: Any) -> Grid:
@@ -113,13 +112,13 @@ def pad(grid: Grid, mode: Any) -> Grid:
 
 def enlarge(grid: Grid, down: int, across: int) -> Grid:
     """Enlarge each cell to a block of `down` by `across`."""
-    if not 0 < grid.size * down * across <= 100_000:
+    if not 0 < down * across <= max(100_000 / grid.size, 36):
         raise ValueError("the grid would be empty or huge")
     return grid.repeat(down, 0).repeat(across, 1)
 
 
 def self_product(grid: Grid, where: Grid) -> Grid:
-    """Put a copy of `grid` in place of each of `where`."""
+    """Put a copy of the grid in place of each of `where`."""
     return enlarge(where > 0, *grid.shape) * np.tile(grid, where.shape)
 
 
@@ -128,10 +127,10 @@ def mosaic(grid: Grid, layout: list[list[str]]) -> Grid:
     return np.block([[0 * grid if h == "blank" else orient(grid, h) for h in r] for r in layout])
 
 
-def canvas(height: int, width: int, colour: int, count: int | None = None) -> Grid:
-    """Draw a grid of `height` by `width` in `colour`; cells to colour: `count`."""
+def tally(height: int, width: int, colour: int, count: int) -> Grid:
+    """Draw a grid of `height` by `width`, with as many cells as `count` in `colour`."""
     grid = enlarge(np.array([[colour]]), height, width)
-    grid.flat[grid.size if count is None else count :] = 0
+    grid.flat[count:] = 0
     return grid
 
 
@@ -141,24 +140,19 @@ def compress(grid: Grid) -> Grid:
     return grid[np.ix_(rows, columns)]
 
 
-def squeeze(grid: Grid) -> Grid:
-    """Drop the empty rows and columns."""
-    return grid[np.ix_(grid.any(1), grid.any(0))]
-
-
-def shift(grid: Grid, down: int, right: int, fill: int = 0) -> Grid:
+def shift(grid: Grid, down: int, right: int) -> Grid:
     """The colour `down` rows above and `right` columns left of the cell."""
     height, width = grid.shape
-    out = np.full(grid.shape, fill)
+    out = np.zeros(grid.shape, int)
     if abs(down) < height and abs(right) < width:
         kept = grid[max(-down, 0) : height - max(down, 0), max(-right, 0) : width - max(right, 0)]
         out[max(down, 0) : height + min(down, 0), max(right, 0) : width + min(right, 0)] = kept
     return out
 
 
-def roll(grid: Grid, down: int, right: int) -> Grid:
-    """Move everything `down` down and `right` right, wrapping round."""
-    return np.roll(grid, (down, right), (0, 1))
+def roll(grid: Grid, way: str, steps: int) -> Grid:
+    """Move everything `way` by `steps`, wrapping round."""
+    return np.roll(grid, np.multiply(COMPASS[way], steps), (0, 1))
 
 
 def fall(grid: Grid, way: str) -> Grid:
@@ -168,13 +162,24 @@ def fall(grid: Grid, way: str) -> Grid:
     return np.take_along_axis(grid, np.argsort(last, axis, kind="stable"), axis)
 
 
+def position(grid: Grid, edge: str) -> Grid:
+    """Its distance from the grid's `edge`."""
+    above, before = np.indices(grid.shape)
+    below, after = above[::-1], before[:, ::-1]
+    # A single row or column has a border only at its ends.
+    border = np.min([side for side in (above, below, before, after) if side.any()] or [above], 0)
+    middles = [abs(above - below) // 2, abs(before - after) // 2]
+    found = [above, below, before, after, border, *middles, abs(above - before), abs(above - after)]
+    return np.asarray(found[EDGES.index(edge)])
+
+
 def paint(grid: Grid, cases: list[Any]) -> Grid:
-    """Colour each cell by the first case that holds, or else leave it: `cases`."""
+    """Recolour cells `cases`."""
     for where, colour in reversed(cases):
         grid = np.where(where, colour, grid)
     return grid
 
 
 def case(where: Grid, colour: Grid | int) -> tuple[Grid, Grid | int]:
-    """Where `where`, use `colour`."""
+    """To `colour` where `where`."""
     return where, colour

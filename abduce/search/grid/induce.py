@@ -1,12 +1,12 @@
 """Steps whose parameters are read off the examples, not enumerated."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from abduce.search.grid import cells, geometry
-from abduce.search.grid.catalogue import POSES
-from abduce.search.grid.geometry import Grid
+from abduce.search.grid import geometry, patterns
+from abduce.search.grid.geometry import POSES, Grid
 from abduce.search.grid.term import GRID, Colour, Scene, Term, call
 
 STAMP_REACH = 4
@@ -21,14 +21,14 @@ def colour_map(pairs: Grid) -> Iterator[Term]:
             yield call(2 + 3 * len(changes), geometry.recolour, GRID, changes)
 
 
-def mosaic(grids: list[Grid], targets: list[Grid]) -> Iterator[Term]:
-    """The layout of copies that best matches targets which are a fixed multiple of the grids."""
+def growths(grids: list[Grid], targets: list[Grid]) -> Iterator[Term]:
+    """Ways to grow grids whose targets are a fixed multiple of them, the best mosaic among them."""
     ratios = {tuple(np.divide(b.shape, a.shape)) for a, b in zip(grids, targets, strict=True)}
     down, across = map(int, min(ratios))
     if ratios != {(down, across)} or not 1 < down * across <= 36:
         return
 
-    def agreement(how: str, row: int, column: int) -> int:
+    def agreement(row: int, column: int, how: str) -> int:
         total = 0
         for grid, target in zip(grids, targets, strict=True):
             copy, (height, width) = geometry.mosaic(grid, [[how]]), grid.shape
@@ -36,15 +36,13 @@ def mosaic(grids: list[Grid], targets: list[Grid]) -> Iterator[Term]:
             total += int((copy == part).sum()) if copy.shape == part.shape else -target.size
         return total
 
+    yield call(5, geometry.enlarge, GRID, down, across)
     yield call(5, geometry.mosaic, GRID, [[POSES[0]] * across] * down)
-    for hows in ([*POSES, "blank"], [POSES[0], *POSES[:0:-1], "blank"]):
-        layout = [
-            [max(hows, key=lambda how: agreement(how, row, column)) for column in range(across)]
-            for row in range(down)
-        ]
-        yield call(
-            5 + (down * across) ** 0.5 + (hows[1] != POSES[1]), geometry.mosaic, GRID, layout
-        )
+    # Symmetric examples leave the poses open, so both orders of preference are offered.
+    for bits, hows in ((5, [*POSES, "blank"]), (6, [POSES[0], *POSES[:0:-1], "blank"])):
+        best = [max(hows, key=partial(agreement, *at)) for at in np.ndindex(down, across)]
+        layout = np.reshape(best, (down, across)).tolist()
+        yield call(bits + len(best) ** 0.5, geometry.mosaic, GRID, layout)
 
 
 def stamps(scenes: list[Scene], targets: list[Grid], anchors: list[Term]) -> Iterator[Term]:
@@ -60,11 +58,13 @@ def stamps(scenes: list[Scene], targets: list[Grid], anchors: list[Term]) -> Ite
         where = [scene.value(anchor) for scene in scenes]
         before, after = windows([scene.grid for scene in scenes], where), windows(targets, where)
         scenes[0].meter.spent += 60 + len(before) / 5
-        marks = {}
+        marks: dict[tuple[int, ...], int] = {}
         for colour in range(10, -2, -1):
             ink = colour if colour >= 0 else before[:, STAMP_REACH, STAMP_REACH, None, None]
-            always = ((after == ink) | (after < 0)).all(0) & ((after != before).sum(0) > 1)
-            marks |= {(row, column): colour for row, column in np.argwhere(always).tolist()}
+            always = ((after == ink) | (after < 0)).all(0) & (
+                (after != before).sum(0) > max(1, len(before) / 4)
+            )
+            marks |= dict.fromkeys(map(tuple, np.argwhere(always).tolist()), colour)
         if marks:
             listed = [(r - STAMP_REACH, c - STAMP_REACH, k) for (r, c), k in sorted(marks.items())]
-            yield call(7 + 3 * len(marks) ** 0.5, cells.stamp, GRID, anchor, listed)
+            yield call(7 + 3 * len(marks) ** 0.5, patterns.stamp, GRID, anchor, listed)

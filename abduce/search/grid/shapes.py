@@ -2,67 +2,59 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy  # Loads ndimage at its first use, which easy tasks never reach.
 
-from abduce.search.grid.geometry import Grid, bounds, colour_count, main_colour, rarest
+from abduce.search.grid.geometry import Grid, bounds, main_colour, position
 
 
-class Shape(NamedTuple):
-    box: tuple[slice, slice]
-    mask: Grid  # Which cells of the box belong to it.
-    cells: Grid  # Their colours.
+class Shape:
+    def __init__(self, grid: Grid, box: tuple[slice, slice], mask: Grid) -> None:
+        self.box, self.mask, self.cells = box, mask, grid[box] * mask
+        self.top, self.left = int(box[0].start), int(box[1].start)
+        self.height, self.width = mask.shape
+        self.size, self.area = int(np.count_nonzero(self.cells)), mask.size
+        self.centre = np.array([side.start + side.stop - 1 for side in box]) / 2
 
 
 Shapes = list[Shape]
-Measure = Callable[[Shape], Any]
+Measure = str | Callable[[Grid], Any]
 
 
-def cut(grid: Grid, where: Grid, diagonal: bool = False) -> Shapes:
-    """The connected parts of `where`."""
-    labels, _ = scipy.ndimage.label(where, np.ones((3, 3)) if diagonal else None)
-    boxes = scipy.ndimage.find_objects(labels)
-    masks = [labels[box] == label for label, box in enumerate(boxes, 1)]
-    return [Shape(box, mask, grid[box] * mask) for box, mask in zip(boxes, masks, strict=True)]
+def cut(grid: Grid, where: Grid, joined: str = "sides") -> Shapes:
+    labels, _ = scipy.ndimage.label(where, None if joined == "sides" else np.ones((3, 3)))
+    boxes = enumerate(scipy.ndimage.find_objects(labels), 1)
+    return [Shape(grid, box, labels[box] == label) for label, box in boxes]
 
 
 def objects(grid: Grid, joined: str) -> Shapes:
     """The objects (joined by `joined`)."""
-    return cut(grid, grid > 0, joined != "sides")
+    return cut(grid, grid > 0, joined)
 
 
 def patches(grid: Grid, joined: str) -> Shapes:
     """The one-colour patches (joined by `joined`)."""
-    colours = np.unique(grid[grid > 0])
-    return [shape for colour in colours for shape in cut(grid, grid == colour, joined != "sides")]
+    return [s for colour in np.unique(grid[grid > 0]) for s in cut(grid, grid == colour, joined)]
 
 
 def gaps(grid: Grid) -> Shapes:
     """The regions of background."""
-    return cut(grid, grid == 0)
+    return cut(grid + 1, grid == 0)
 
 
-def content(grid: Grid) -> Shapes:
-    """The coloured cells taken together."""
-    box = bounds(grid)
-    return [Shape(box, grid[box] > 0, grid[box])]
-
-
-def colour_groups(grid: Grid) -> Shapes:
-    """The groups of all cells of one colour."""
-    boxes = {colour: bounds(grid == colour) for colour in np.unique(grid[grid > 0])}
-    return [Shape(box, grid[box] == c, c * (grid[box] == c)) for c, box in boxes.items()]
+def groups(grid: Grid, by: str) -> Shapes:
+    """The groups of cells of `by`."""
+    masks = [grid == c for c in np.unique(grid[grid > 0])] if by == "one colour" else [grid > 0]
+    return [Shape(grid, bounds(mask), mask[bounds(mask)]) for mask in masks]
 
 
 def panels(grid: Grid) -> Shapes:
     """The panels between the dividing lines."""
-    ruled = [(grid == c).all(0) | (grid == c).all(1)[:, None] for c in np.unique(grid)[::-1]]
-    found = next((cut(grid, ~lines) for lines in ruled if lines.any()), [])
-    if len(found) < 2:
-        raise ValueError("no line divides the grid")
-    return found
+    ruled = [(grid == c).all(0) | (grid == c).all(1)[:, None] for c in np.unique(grid)]
+    ruled.sort(key=lambda lines: (not grid[lines].any(), lines.sum()))
+    return next((cut(grid, ~lines) for lines in ruled if lines.any()), [])
 
 
 def parts(grid: Grid, down: int, across: int) -> Shapes:
@@ -70,11 +62,11 @@ def parts(grid: Grid, down: int, across: int) -> Shapes:
     spans = []
     for length, count in zip(grid.shape, (down, across), strict=True):
         gap = int(length % count > 0)
-        if (length + gap) % count or length < count * (1 + gap) - gap:
+        step, rest = divmod(length + gap, count)
+        if rest or step <= gap:
             raise ValueError("the parts are not equal")
-        step = (length + gap) // count
         spans.append([slice(start, start + step - gap) for start in range(0, length, step)])
-    return [Shape((r, c), grid[r, c] >= 0, grid[r, c]) for r in spans[0] for c in spans[1]]
+    return [Shape(grid, (r, c), grid[r, c] >= 0) for r in spans[0] for c in spans[1]]
 
 
 def blocks(grid: Grid, height: int, width: int) -> Shapes:
@@ -87,182 +79,90 @@ def lines(grid: Grid, name: str) -> Shapes:
     return parts(grid, len(grid), 1) if name == "rows" else parts(grid, 1, grid.shape[1])
 
 
-# The measures of a shape, by name, so that a rule's source holds only those that it uses.
-def size(shape: Shape) -> int:
-    return int(np.count_nonzero(shape.mask))
-
-
-def ink(shape: Shape) -> int:
-    """Number of coloured cells."""
-    return int(np.count_nonzero(shape.cells))
-
-
-def area(shape: Shape) -> int:
-    return shape.mask.size
-
-
-def height(shape: Shape) -> int:
-    return len(shape.mask)
-
-
-def width(shape: Shape) -> int:
-    return len(shape.mask[0])
-
-
-def top(shape: Shape) -> int:
-    """Top row."""
-    return int(shape.box[0].start)
-
-
-def left(shape: Shape) -> int:
-    """Left column."""
-    return int(shape.box[1].start)
-
-
-def stance(shape: Shape) -> int:
+def stance(cells: Grid) -> int:
     """Stance (0 wide, 1 square, 2 tall)."""
-    return (height(shape) >= width(shape)) + (height(shape) > width(shape))
+    return int(np.sign(len(cells) - len(cells[0]))) + 1
 
 
-def dents(shape: Shape) -> int:
+def dents(cells: Grid) -> int:
     """Number of cells short of a rectangle."""
-    return area(shape) - int(np.count_nonzero(shape.mask))
+    return cells.size - int(np.count_nonzero(cells))
 
 
-def holes(shape: Shape) -> int:
+def holes(cells: Grid) -> int:
     """Number of holes."""
-    if min(shape.mask.shape) < 3:
-        return 0
-    return int(scipy.ndimage.label(np.pad(shape.cells, 1) == 0)[1]) - 1
+    return 0 if min(cells.shape) < 3 else int(scipy.ndimage.label(np.pad(cells, 1) == 0)[1]) - 1
 
 
-def symmetry(shape: Shape) -> int:
+def symmetry(cells: Grid) -> int:
     """Number of mirror symmetries."""
-    images = shape.cells[::-1], shape.cells[:, ::-1], shape.cells.T
-    return sum(image.tolist() == shape.cells.tolist() for image in images)
+    return [cells[::-1].tolist(), cells[:, ::-1].tolist(), cells.T.tolist()].count(cells.tolist())
 
 
-def colour(shape: Shape) -> int:
-    """Main colour."""
-    return main_colour(shape.cells)
+def form(cells: Grid) -> object:
+    return cells.shape, (cells > 0).tobytes()
 
 
-def accent(shape: Shape) -> int:
-    """Rarest colour."""
-    return rarest(shape.cells)
+def appearance(cells: Grid) -> object:
+    return cells.shape, cells.tobytes()
 
 
-def variety(shape: Shape) -> int:
-    """Number of colours."""
-    return colour_count(shape.cells)
+def amount(colour: int) -> Measure:
+    """Amount of `colour`."""
+    return lambda cells: int(np.count_nonzero(cells == colour))
 
 
-def specks(shape: Shape) -> int:
-    """Number of cells not in the main colour."""
-    return int(np.count_nonzero(shape.cells[shape.cells != colour(shape)]))
+def measured(shapes: Shapes, measure: Measure) -> dict[Shape, Any]:
+    """`measure` (of `shapes`)."""
+    return {s: measure(s.cells) if callable(measure) else getattr(s, measure) for s in shapes}
 
 
-def form(shape: Shape) -> str:
-    return "/".join("".join(".#"[cell > 0] for cell in row) for row in shape.cells.tolist())
-
-
-def look(shape: Shape) -> str:
-    """Form and colouring."""
-    return str(shape.cells.tolist())
-
-
-def places(shapes: Shapes, measure: Measure, end: str) -> list[int]:
-    values = [measure(shape) for shape in shapes]
+def ranks(shapes: Shapes, measure: Measure, end: str) -> dict[Shape, int]:
+    """Rank by `end` `measure` among `shapes`."""
+    values = list(measured(shapes, measure).values())
     if "common" in end:
         values = list(map(Counter(values).get, values))
     order = sorted(set(values), reverse=end in ("greatest", "most common"))
-    return [order.index(value) + 1 for value in values]
+    return {shape: order.index(value) + 1 for shape, value in zip(shapes, values, strict=True)}
 
 
 def extreme(shapes: Shapes, measure: Measure, end: str) -> Shapes:
     """Those of `shapes` with the `end` `measure`."""
-    return [s for s, place in zip(shapes, places(shapes, measure, end), strict=True) if place == 1]
+    return [shape for shape, rank in ranks(shapes, measure, end).items() if rank == 1]
 
 
-def having(shapes: Shapes, measure: Measure, value: Any) -> Shapes:
-    """Those of `shapes` whose `measure` is `value`."""
-    return [shape for shape in shapes if measure(shape) == value]
+def holding(shapes: Shapes, colour: int) -> Shapes:
+    """Those of `shapes` that hold `colour`."""
+    return [shape for shape in shapes if colour in shape.cells]
 
 
 def others(shapes: Shapes, chosen: Shapes) -> Shapes:
     """All but `chosen`."""
-    left_out = {(top(shape), left(shape), look(shape)) for shape in chosen}
-    return [shape for shape in shapes if (top(shape), left(shape), look(shape)) not in left_out]
+    left_out = {(shape.top, shape.left, shape.size) for shape in chosen}
+    return [shape for shape in shapes if (shape.top, shape.left, shape.size) not in left_out]
 
 
-def count(shapes: Shapes) -> int:
-    """The number of `shapes`."""
-    return len(shapes)
-
-
-def spread(grid: Grid, shapes: Shapes, values: list[Any], elsewhere: int = 0) -> Grid:
-    """A grid with each value on its shape's cells."""
+def spread(grid: Grid, values: dict[Shape, Any], elsewhere: int = 0) -> Grid:
+    """Its shape's `values`."""
     out = np.full(grid.shape, elsewhere)
-    for shape, value in zip(shapes, values, strict=True):
+    for shape, value in values.items():
         np.copyto(out[shape.box], value, where=shape.mask)
     return out
 
 
-def measured(grid: Grid, shapes: Shapes, measure: Measure) -> Grid:
-    """The `measure` of its shape among `shapes`."""
-    return spread(grid, shapes, [measure(shape) for shape in shapes], -1)
-
-
 def boxed(grid: Grid, shapes: Shapes, measure: Measure) -> Grid:
-    """The `measure` of the one of `shapes` whose box holds it."""
+    """`measure` of the one of `shapes` whose box holds it."""
     out = np.zeros_like(grid)
-    for shape in sorted(shapes, key=area, reverse=True):
-        out[shape.box] = measure(shape)
+    for shape, value in measured(sorted(shapes, key=lambda s: -s.area), measure).items():
+        out[shape.box] = value
     return out
 
 
-def ranked(grid: Grid, shapes: Shapes, measure: Measure, end: str) -> Grid:
-    """Its shape's place by `measure` among `shapes`, `end` first."""
-    return spread(grid, shapes, places(shapes, measure, end))
+def pooled(shapes: Shapes, colours: Grid) -> dict[Shape, int]:
+    """Usual value (for `shapes`) of `colours`."""
+    return {shape: main_colour(colours[shape.box][shape.mask]) for shape in shapes}
 
 
-def twin_colour(grid: Grid, shapes: Shapes, measure: Measure) -> Grid:
-    """The colour of another of `shapes` with the same `measure`."""
-    keys = [(measure(shape), colour(shape)) for shape in shapes]
-    known = sorted(set(keys))
-    twins = [next((c for k, c in known if k == key and c != own), own) for key, own in keys]
-    return spread(grid, shapes, twins)
-
-
-def bordering(grid: Grid, shapes: Shapes) -> Grid:
-    """The main colour that touches its shape among `shapes`."""
-    values = []
-    for shape in shapes:
-        inside = spread(grid, [shape], [1]) > 0
-        values.append(main_colour(grid[scipy.ndimage.maximum_filter(inside, 3) & ~inside]))
-    return spread(grid, shapes, values)
-
-
-def inset(grid: Grid, shapes: Shapes, edge: str) -> Grid:
-    """Its distance from the `edge` of its shape among `shapes`."""
-    return spread(grid, shapes, [position(shape.mask, edge) for shape in shapes], -1)
-
-
-def position(grid: Grid, edge: str) -> Grid:
-    """Its distance from the `edge`."""
-    above, before = np.indices(grid.shape)
-    below, after = above[::-1], before[:, ::-1]
-    if edge == "border":
-        sides = [np.minimum(*pair) for pair in ((above, below), (before, after)) if pair[0].any()]
-        return np.asarray(np.min(sides or [above], 0))
-    start, end = {
-        "top": (above, 0),
-        "bottom": (below, 0),
-        "left": (before, 0),
-        "right": (after, 0),
-        "middle row": (above, below),
-        "middle column": (before, after),
-        "main diagonal": (above, before),
-        "other diagonal": (above, after),
-    }[edge]
-    return np.asarray(abs(start - end) // (1 + ("middle" in edge)))
+def insets(shapes: Shapes, edge: str) -> dict[Shape, Grid]:
+    """Distance from its `edge` to the cell (for `shapes`)."""
+    return {shape: position(shape.mask, edge) for shape in shapes}
