@@ -11,7 +11,7 @@ from abduce.eval.dataset import Dataset
 from abduce.eval.descriptions import read_descriptions
 from abduce.eval.folder import ACCOUNT, RunFolder
 from abduce.eval.manifest import Manifest
-from abduce.eval.readers import load_dataset
+from abduce.eval.readers import NAMED, load_dataset
 from abduce.eval.runner import Evaluation, Runner
 from abduce.models import Config, Models
 from abduce.programs import Artifact, Runtime, Solver
@@ -27,7 +27,7 @@ def evaluate(dataset: Dataset | Path | str, **options: Any) -> Evaluation:
     If the budget or a provider stops the run, its unfinished tasks score zero and `halt` says
     why; the same call resumes it. Bad input raises `InputError`.
     """
-    runner = prepare(dataset, **options)
+    runner = prepare(dataset, dry_run=False, **options)
     runner.run()
     return runner.evaluation()
 
@@ -83,13 +83,14 @@ def prepare(
         )
     manifest = _manifest(chosen, solver, shard=shard, left_out=left_out)
     folder = RunFolder(Path(out)) if out else None
-    if folder and folder.path.resolve().is_relative_to(Path(whole.name).resolve()):
+    source = Path(dataset) if isinstance(dataset, Path | str) and dataset not in NAMED else None
+    if folder and source and folder.path.resolve().is_relative_to(source.resolve()):
         raise InputError(f"--out would be read as part of the data set {whole.name}: move it out")
     if folder:
         models.open_account(ACCOUNT, folder.ledger)
     else:
         models.open_account(digest(manifest.terms()))
-    return Runner(chosen, solver, models.budget, manifest, folder)
+    return Runner(chosen, solver, models.budget, manifest, folder, is_priced=bool(priced))
 
 
 def _choose(
@@ -149,7 +150,8 @@ def _manifest(tasks: Dataset, solver: Solver, **fields: Any) -> Manifest:
     roles = {STEP_ROLES[step] for step in program["prompts"]} if profiles else set()
     rules = {entry.id: entry.hypotheses for entry in tasks.entries.values() if entry.hypotheses}
     return Manifest(
-        dataset=tasks.name,
+        # A full path would tell the readers of a published run about this machine.
+        dataset=path.name if (path := Path(tasks.name)).is_absolute() else tasks.name,
         dataset_sha256=tasks.sha256,
         plan=program["plan"],
         prompts=program["prompts"],

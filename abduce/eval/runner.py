@@ -63,6 +63,8 @@ class Runner:
         budget: Budget,
         manifest: Manifest,
         folder: RunFolder | None,
+        *,
+        is_priced: bool,
     ) -> None:
         self.tasks = dataset.shard(*manifest.shard)
         self.solver = solver
@@ -71,6 +73,7 @@ class Runner:
         self.tally = Tally()
         self._dataset = dataset
         self._folder = folder
+        self._is_priced = is_priced
         self._halt: StoppedError | None = None
         self._began = time.monotonic()
         self._resumed = 0
@@ -88,7 +91,7 @@ class Runner:
             if folder:
                 self.tally = Tally(item for item in folder.outcomes() if item.score.finished)
             self._began, self._resumed = time.monotonic(), len(self.tally.scores)
-            self._spent_before = self.budget.balance().spent
+            self._spent_before = self._balance().spent
             try:
                 self._run([id for id in self.tasks.ids if id not in self.tally.scores], on_task)
             except BaseException:
@@ -111,7 +114,7 @@ class Runner:
             if id not in self.tally.scores:
                 problem = self.tasks[id]
                 self.tally.add(Outcome.missing(problem, NOT_REACHED, self._inputs(problem)))
-        spent, unconfirmed, abandoned = self.budget.balance()
+        spent, unconfirmed, abandoned = self._balance()
         balance = Balance(spent, unconfirmed + abandoned, 0)
         summary = self.tally.summary(self.manifest, [balance], self.budget.spent_usd)
         halt = self.budget.halted or self._halt
@@ -191,6 +194,10 @@ class Runner:
         self.tally.add(end.outcome)
         if isinstance(end.halt, BudgetError):
             self._halt = self._halt or end.halt  # the tasks under way may still fit
+
+    def _balance(self) -> Balance:
+        """A free run opens no ledger, so it needs nowhere to write."""
+        return self.budget.balance() if self._is_priced else Balance(0.0, 0.0, 0.0)
 
     def _inputs(self, problem: Problem) -> list[int]:
         recording = self.solver.runtime.recording

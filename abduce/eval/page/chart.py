@@ -8,82 +8,72 @@ from abduce.cache import dollars
 from abduce.eval.runs import Run
 from abduce.eval.wording import percent, source_name
 
-LEFT, RIGHT, TOP, BOTTOM = 52, 700, 14, 274
-LINE_HEIGHT = 15
-CHARACTER_WIDTH = 6.5
-MAX_LABEL = 40
+LEFT, RIGHT, TOP, BOTTOM = 48, 590, 14, 274
+FREE_WIDTH = 80
+"""A logarithmic axis has no zero, so what is free stands apart on its left."""
+MAX_SOURCES = 8
+MIN_COVERAGE = 0.9
+"""Of the tasks, for a source to be drawn: one in a later stage sees only the hard ones."""
 
 
 class Point(NamedTuple):
     label: str
     usd: float
     share: float
-    interval: tuple[float, ...] | None
+    interval: Sequence[float] = ()
     """A run has one; a source has none."""
 
 
 def lay_out(runs: Sequence[Run]) -> dict[str, Any] | None:
-    points = [*dict.fromkeys(point for run in runs for point in _points(run))]
-    if not points:
+    scored = [run for run in runs if run.summary["score"] is not None]
+    if not scored:
         return None
-    dearest = max(point.usd for point in points)
-    step = _round_step(dearest / 5 or 0.01)
-    ticks = 1 + int(dearest / step + 0.2)
+    points = [*map(_of_run, scored)]
+    points += sorted(
+        (point for run in scored for point in _of_sources(run, f"{run.name}: " * (len(runs) > 1))),
+        key=lambda point: -point.share,
+    )[:MAX_SOURCES]
+    powers = [math.log10(point.usd) for point in points if point.usd]
+    low = math.floor(min(powers, default=-2))
+    high = max(low + 1, math.ceil(max(powers, default=0)))
+    has_free = len(powers) < len(points)
+    start = LEFT + 16 + FREE_WIDTH * has_free
+    fifths = max(1, math.ceil(5 * max(max([point.share, *point.interval]) for point in points)))
 
     def x(usd: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * usd / (step * ticks), 1)
+        if not usd:
+            return LEFT + 16
+        return round(start + (RIGHT - start) * (math.log10(usd) - low) / (high - low), 1)
 
     def y(share: float) -> float:
-        return round(BOTTOM - (BOTTOM - TOP) * share, 1)
+        return round(BOTTOM - (BOTTOM - TOP) * share * 5 / fifths, 1)
 
-    marks: list[dict[str, Any]] = []
-    for point in sorted(points, key=lambda point: -point.share):
-        mark = {
-            "x": x(point.usd),
-            "y": y(point.share),
-            "ends": point.interval and [y(end) for end in point.interval],
-            "title": f"{point.label}: {percent(point.share)} at {dollars(point.usd)} a task",
-        }
-        marks.append(mark | _label(point.label[:MAX_LABEL], x(point.usd), y(point.share), marks))
+    costs = [0.0] * has_free + [10.0**power for power in range(low, high + 1)]
     return {
         "box": (LEFT, RIGHT, TOP, BOTTOM),
-        "costs": [(x(step * tick), dollars(step * tick)) for tick in range(ticks + 1)],
-        "shares": [(y(quarter / 4), f"{25 * quarter}%") for quarter in range(5)],
-        "marks": marks,
+        "costs": [(x(usd), dollars(usd).removesuffix(".00") if usd else "free") for usd in costs],
+        "shares": [(y(fifth / 5), f"{20 * fifth}%") for fifth in range(fifths + 1)],
+        "marks": [
+            {
+                "x": x(point.usd),
+                "y": y(point.share),
+                "ends": [*map(y, point.interval)],
+                "label": point.label,
+                "figures": f"{percent(point.share)} at {dollars(point.usd)}",
+            }
+            for point in points
+        ],
     }
 
 
-def _points(run: Run) -> Iterator[Point]:
-    """A source shows only if it ran on every task: a later stage sees just the hard ones."""
+def _of_run(run: Run) -> Point:
     summary = run.summary
-    if summary["score"] is None:
-        return
-    tasks = summary["tasks"]
-    yield Point(run.name, summary["cost_usd"] / tasks, summary["score"], (*summary["interval"],))
-    for source in summary["sources"]:
-        if source["tasks"] == tasks and source["cost_usd"]:
-            name = source_name(source["channel"], source["model"])
-            yield Point(name, source["sample_cost_usd"], source["sample_score"], None)
+    usd = summary["cost_usd"] / summary["tasks"]
+    return Point(run.name, usd, summary["score"], summary["interval"])
 
 
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-
-
-def _label(text: str, x: float, y: float, placed: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Beside its mark, or as far below as clears the labels before it."""
-    width = CHARACTER_WIDTH * len(text)
-    fits_right = x + 10 + width <= RIGHT + 20
-    start = x + 10 if fits_right else x - 10 - width
-    for other in sorted(placed, key=lambda mark: mark["label_y"]):
-        overlaps = start < other["span"][1] and other["span"][0] < start + width
-        if overlaps and abs(other["label_y"] - y) < LINE_HEIGHT:
-            y = other["label_y"] + LINE_HEIGHT
-    return {
-        "label": text,
-        "label_x": x + 10 if fits_right else x - 10,
-        "label_y": y,
-        "anchor": "start" if fits_right else "end",
-        "span": (start, start + width),
-    }
+def _of_sources(run: Run, prefix: str) -> Iterator[Point]:
+    for source in run.summary["sources"]:
+        if source["tasks"] >= MIN_COVERAGE * run.summary["tasks"] and source["cost_usd"]:
+            name = prefix + source_name(source["channel"], source["model"])
+            yield Point(name, source["sample_cost_usd"], source["sample_score"])

@@ -117,8 +117,8 @@ function shown(value, caption, className, expected) {
 
 function answer(details, number, test, caption) {
   const [value, expected] = [details.values[number], details.values[test.expected]];
-  if (test.expected === null) return [shown(value, caption)];
-  if (number === test.expected) return [shown(value, `${caption}: right`, "right")];
+  if (test.expected === null) return shown(value, caption);
+  if (number === test.expected) return shown(value, `${caption}: right`, "right");
   const figures = [shown(value, `${caption}: wrong`, "wrong", expected)];
   if (Array.isArray(value) && sameShape(value, expected)) {
     const given = value.join("");
@@ -126,7 +126,7 @@ function answer(details, number, test, caption) {
     const label = make("figcaption", "", `Cells that differ: ${count}`);
     figures.push(make("figure", "", label, picture(value, expected)));
   }
-  return figures;
+  return make("div", "pair diff", figures);
 }
 
 // One task
@@ -143,7 +143,7 @@ function block(title, content) {
 
 function testSection(details, test) {
   const answers = (numbers, name) =>
-    numbers.flatMap((number, at) => answer(details, number, test, `${name} ${at + 1}`));
+    numbers.map((number, at) => answer(details, number, test, `${name} ${at + 1}`));
   return [
     make("h3", "", `Test ${test.index + 1}`),
     make(
@@ -165,6 +165,7 @@ function testSection(details, test) {
 function candidateSection(details, item) {
   const mark = item.right ? "right" : "wrong";
   const facts = [
+    item.asked !== null && details.tests.length > 1 && `test ${item.asked + 1}`,
     `sample ${item.sample + 1}`,
     item.repairs && `repair ${item.repairs}`,
     item.fit && `fits ${item.fit[0]} of ${item.fit[1]}`,
@@ -182,6 +183,7 @@ function candidateSection(details, item) {
       : [];
   return folded(summary, () => [
     make("div", "values", details.tests.flatMap(answers)),
+    details.tests.length && !Object.keys(item.answers).length && make("p", "quiet", "No answer"),
     block("Error", item.error),
     block("Hypothesis", item.hypothesis),
     block("Rule", item.rule !== item.hypothesis && item.rule),

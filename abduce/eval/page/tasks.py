@@ -114,6 +114,7 @@ class _Details:
         marks = [at in item.answers and any_right(problem, at, [item.answers[at]]) for at in asked]
         return {
             "source": source_name(item.channel, item.model),
+            "asked": item.asked,
             "sample": item.sample,
             "repairs": item.repairs,
             "right": None if problem.answers is None else all(marks or [item.verified]),
