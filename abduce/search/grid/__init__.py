@@ -1,6 +1,5 @@
 """The grid synthesizer: searches for short programs, ranks them and measures their doubt."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, takewhile
 from math import log2
@@ -99,7 +98,7 @@ def synthesize(task: Task) -> list[Rule]:
     if not (ranked := next(filter(None, (_rank(found, tests, seen) for found in rounds)), [])):
         return []
     # Answers that many programs give are likelier than the cost of any one of them says.
-    weight: dict[tuple[str, ...], float] = defaultdict(float)
+    weight = dict.fromkeys((entry.answers for entry in ranked), 0.0)
     for entry in ranked:
         weight[entry.answers] += 2**-entry.cost
     best, *rest = sorted(ranked, key=lambda entry: -weight[entry.answers])
@@ -107,10 +106,8 @@ def synthesize(task: Task) -> list[Rule]:
     for entry in rest:
         if any(all(k.answers[n] != a for k in kept) for n, a in enumerate(entry.answers)):
             kept.append(entry)
-    functions, palette = (
-        {step.function for step in best.program.steps},
-        np.concatenate(inputs, None),
-    )
+    functions = {step.function for step in best.program.steps}
+    palette = np.concatenate(inputs, None)
     sure = tuple(
         len(inputs) > 1
         and best.cost <= min(DEAREST_SURE, 4 * len(inputs), information / 3)

@@ -21,7 +21,7 @@ def remove(grid: Grid, shapes: Shapes) -> Grid:
 def extract(shapes: Shapes) -> Grid:
     """Cut out `shapes`."""
     (cells,) = {appearance(shape.cells): shape.cells for shape in shapes}.values()
-    return cells
+    return np.asarray(cells)
 
 
 def paste(grid: Grid, cells: Grid, top: float, left: float) -> None:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -38,16 +39,15 @@ def _count(bits: Bits) -> Any:
 
 def _table(terms: list[Term], scenes: list[Scene]) -> tuple[list[Term], Grid]:
     """The terms that apply to every scene, with a row of their values on all cells."""
-    kept, table = [], np.empty((len(terms), sum(s.grid.size for s in scenes)), np.int16)
+    kept: list[Term] = []
     ends = np.cumsum([scene.grid.size for scene in scenes]).tolist()
+    table: Grid = np.empty((len(terms), ends[-1]), np.int16)
     for term in terms:
-        try:
+        with suppress(ValueError):
             for scene, end in zip(scenes, ends, strict=True):
                 row = table[len(kept), end - scene.grid.size : end]
                 row.reshape(scene.grid.shape)[:] = scene.value(term)
             kept.append(term)
-        except ValueError:
-            continue
     return kept, table[: len(kept)]
 
 
@@ -120,7 +120,7 @@ class Learner:
             clean = fixes * (faults == 0)
             picks = [int(np.argmax(clean / cost**power)) for power in (0.2, 1, 2)]
             ahead = np.argsort(-(gain * (faults > 0)), axis=None, kind="stable")[: 4 * BEAM]
-            grown = {}
+            grown: dict[bytes, Case] = {}
             for flat in [*picks, *ahead.tolist()]:
                 at = divmod(flat, len(usable))
                 tests, cells = (*beam[at[0]].tests, usable[at[1]]), covers[at[0], 0] & holds[at[1]]

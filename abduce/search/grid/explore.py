@@ -29,10 +29,6 @@ class State:
     ways: list[tuple["State", Term]] = field(default_factory=list)
 
 
-def _key(grids: list[Grid]) -> int:
-    return hash(tuple((grid.shape, grid.astype(np.int8).tobytes()) for grid in grids))
-
-
 class Search:
     """Looks for programs that cost up to about `dearest` and turn `inputs` into `targets`."""
 
@@ -40,15 +36,18 @@ class Search:
         self.meter, self.targets = Meter(), targets
         self.catalogue = Catalogue(inputs, targets)
         self.given = [Scene(grid, self.meter) for grid in inputs]
-        self.flat = np.concatenate([grid.ravel() for grid in targets])
+        self.flat = np.concatenate(targets, None)
         self.small = max(len(self.flat), sum(grid.size for grid in inputs)) <= MAX_CELLS
         self.largest = 4 * max(grid.size for grid in [*inputs, *targets])
         self.goal = State(targets, dearest, 0)
-        self.states = {_key(targets): self.goal}
+        self.states = {self._key(targets): self.goal}
         # The states whose sizes differ from the outputs', and those whose sizes match.
         self.queues: tuple[list[tuple[float, int, State]], ...] = ([], [])
         self.root = self._state(inputs, 0)
         self.root.cost = 0  # It may be the goal.
+
+    def _key(self, grids: list[Grid]) -> int:
+        return hash(tuple((grid.shape, grid.astype(np.int8).tobytes()) for grid in grids))
 
     def _scenes(self, state: State) -> list[Scene]:
         pairs = zip(state.grids, self.given, strict=True)
@@ -56,7 +55,7 @@ class Search:
 
     def _state(self, grids: list[Grid], cost: float) -> State:
         self.meter.spent += 2 + sum(grid.size for grid in grids) / 1000
-        if (key := _key(grids)) in self.states:
+        if (key := self._key(grids)) in self.states:
             return self.states[key]
         state = self.states[key] = State([grid.astype(np.int8) for grid in grids], cost)
         if any(a.shape != b.shape for a, b in zip(grids, self.targets, strict=True)):
@@ -65,10 +64,10 @@ class Search:
                 self.meter.spent += 100
                 self._try(state, induce.growths(grids, self.targets), self._scenes(state))
             return state
-        flat = np.concatenate([grid.ravel() for grid in grids])
-        pairs = np.bincount(flat * 11 + self.flat, minlength=121).reshape(11, 11)
+        codes = np.concatenate(grids, None) * 11 + self.flat
+        pairs = np.bincount(codes, minlength=121).reshape(11, 11)
         # Mistakes that a recolouring would mend count for less.
-        state.errors = len(flat) - (pairs.trace() + pairs.max(1).sum()) / 2
+        state.errors = len(codes) - (pairs.trace() + pairs.max(1).sum()) / 2
         heapq.heappush(self.queues[1], (cost + 8 * np.log2(state.errors), len(self.states), state))
         self._try(state, induce.colour_map(pairs), self._scenes(state))
         return state
@@ -96,12 +95,12 @@ class Search:
 
     def _layers(self, state: State) -> list[Term]:
         """The steps from the input that best supply the colours which `state` lacks."""
-        flat = np.concatenate([grid.ravel() for grid in state.grids])
+        flat = np.concatenate(state.grids, None)
         wrong, scored = flat != self.flat, []
         for other in self.states.values():
             steps = [step for parent, step in other.ways if parent is self.root]
             if steps and other.errors and other is not state:
-                theirs = np.concatenate([grid.ravel() for grid in other.grids])
+                theirs = np.concatenate(other.grids, None)
                 mended = np.count_nonzero((theirs == self.flat) & wrong)
                 spoilt = np.count_nonzero((theirs != flat) & ~wrong)
                 step = min(steps, key=lambda step: step.cost)

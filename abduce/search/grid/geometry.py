@@ -14,10 +14,8 @@ COMPASS = {
     **{"up-left": (-1, -1), "up": (-1, 0), "up-right": (-1, 1), "left": (0, -1)},
     **{"right": (0, 1), "down-left": (1, -1), "down": (1, 0), "down-right": (1, 1)},
 }
-POSES = (
-    *("as it is", "mirrored left to right", "mirrored top to bottom", "turned half a turn"),
-    *("turned clockwise", "turned anticlockwise", "transposed", "transposed the other way"),
-)
+MIRRORS = ("as it is", "mirrored left to right", "mirrored top to bottom", "turned half a turn")
+POSES = (*MIRRORS, "turned clockwise", "turned anticlockwise", "transposed", "anti-transposed")
 AXES = ("middle row", "middle column", "main diagonal", "other diagonal")
 EDGES = ("top", "bottom", "left edge", "right edge", "border", *AXES)
 
@@ -59,17 +57,17 @@ def cell_count(grid: Grid) -> int:
 
 def only(grid: Grid, colour: int) -> Grid:
     """The cells in `colour`."""
-    return grid * (grid == colour)
+    return np.where(grid == colour, grid, 0)
 
 
 def erase(grid: Grid, colour: int) -> Grid:
     """Erase `colour`."""
-    return grid * (grid != colour)
+    return np.where(grid == colour, 0, grid)
 
 
 def recolour(grid: Grid, changes: dict[Any, Any]) -> Grid:
     """Change `changes`."""
-    return np.array([changes.get(colour, colour) for colour in range(11)])[grid]
+    return np.take([changes.get(colour, colour) for colour in range(11)], grid)
 
 
 def invert(grid: Grid) -> Grid:
@@ -119,7 +117,7 @@ def enlarge(grid: Grid, down: int, across: int) -> Grid:
 
 def self_product(grid: Grid, where: Grid) -> Grid:
     """Put a copy of the grid in place of each of `where`."""
-    return enlarge(where > 0, *grid.shape) * np.tile(grid, where.shape)
+    return np.where(enlarge(where, *grid.shape), np.tile(grid, where.shape), 0)
 
 
 def mosaic(grid: Grid, layout: list[list[str]]) -> Grid:
@@ -164,7 +162,7 @@ def fall(grid: Grid, way: str) -> Grid:
 
 def position(grid: Grid, edge: str) -> Grid:
     """Its distance from the grid's `edge`."""
-    above, before = np.indices(grid.shape)
+    above, before = np.mgrid[: len(grid), : grid.shape[1]]
     below, after = above[::-1], before[:, ::-1]
     # A single row or column has a border only at its ends.
     border = np.min([side for side in (above, below, before, after) if side.any()] or [above], 0)

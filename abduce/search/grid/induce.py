@@ -7,7 +7,7 @@ import numpy as np
 
 from abduce.search.grid import geometry, patterns
 from abduce.search.grid.geometry import POSES, Grid
-from abduce.search.grid.term import GRID, Colour, Scene, Term, call
+from abduce.search.grid.term import GRID, Colour, Meter, Scene, Term, call
 
 STAMP_REACH = 4
 
@@ -55,15 +55,15 @@ def stamps(scenes: list[Scene], targets: list[Grid], anchors: list[Term]) -> Ite
         return np.concatenate([view[at > 0] for view, at in zip(views, where, strict=True)])
 
     for anchor in anchors:
-        where = [scene.value(anchor) for scene in scenes]
+        # A fresh scene has no limit of work, so this cannot fail.
+        where = [Scene(scene.grid, Meter()).value(anchor) for scene in scenes]
         before, after = windows([scene.grid for scene in scenes], where), windows(targets, where)
         scenes[0].meter.spent += 60 + len(before) / 5
         marks: dict[tuple[int, ...], int] = {}
+        often = (after != before).sum(0) > max(1, len(before) / 4)
         for colour in range(10, -2, -1):
             ink = colour if colour >= 0 else before[:, STAMP_REACH, STAMP_REACH, None, None]
-            always = ((after == ink) | (after < 0)).all(0) & (
-                (after != before).sum(0) > max(1, len(before) / 4)
-            )
+            always = ((after == ink) | (after < 0)).all(0) & often
             marks |= dict.fromkeys(map(tuple, np.argwhere(always).tolist()), colour)
         if marks:
             listed = [(r - STAMP_REACH, c - STAMP_REACH, k) for (r, c), k in sorted(marks.items())]

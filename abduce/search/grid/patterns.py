@@ -46,7 +46,7 @@ def placed(grid: Grid, image: Grid, offset: int) -> Grid:
     """`image` in a frame like `grid`, at an offset that indexes the result of `matches`."""
     frame = np.zeros(np.add(grid.shape, image.shape), int)
     frame[: len(image), : image.shape[1]] = image
-    return np.roll(frame, divmod(offset, frame.shape[1]), (0, 1))[: len(grid), : grid.shape[1]]
+    return np.roll(frame, divmod(offset, len(frame.T)), (0, 1))[: len(grid), : grid.shape[1]]
 
 
 def repair(grid: Grid, damaged: Grid, motion: str, most: int) -> Grid:
