@@ -1,0 +1,79 @@
+"""abduce fill"""
+
+import sys
+from typing import TYPE_CHECKING
+
+from abduce.cli import options, table_options
+from abduce.cli.terminal import interruptible, say
+
+if TYPE_CHECKING:
+    from abduce.tables.filling import Filling
+
+
+def fill(
+    table: table_options.Table,
+    column: table_options.Column,
+    out: table_options.Out = None,
+    in_place: table_options.InPlace = False,
+    sources: table_options.Sources = None,
+    guess: table_options.Guess = False,
+    export: options.Export = None,
+    encoding: table_options.Encoding = None,
+    sheet: table_options.Sheet = None,
+    plan: options.Plan = None,
+    model: options.Model = None,
+    config: options.Config = None,
+    budget: options.Budget = 5.0,
+    dry_run: options.DryRun = False,
+    offline: options.Offline = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Fill a table's column by the rule that its few typed cells follow."""
+    from abduce import sandbox
+    from abduce.cli import table_show
+    from abduce.tables.place import Place
+
+    names = [column, *(sources or [])]
+    place = Place(table, names, out=out, in_place=in_place, encoding=encoding, sheet=sheet)
+    place.protect(export, "--export")
+    if not dry_run:
+        place.require_output()
+    sandbox.shared().warm()  # it starts while DSPy loads
+
+    from abduce.models import Models
+    from abduce.tables.filling import Filling
+
+    models = Models(model, config=config, budget=budget or 0, offline=offline)
+    filling = Filling(place, column, names[1:], models, plan, seed)
+    with table_show.progress(filling.status):
+        filling.prepare()
+    if dry_run:
+        _preview(filling, as_json)
+        return
+    asker = table_show.Asker()
+    asks = sys.stdin.isatty() and sys.stderr.isatty() and not (guess or as_json)
+    with interruptible(models.budget), table_show.progress(filling.status) as asker.display:
+        result = filling.run(guess=guess, ask=asker if asks else None)
+    table_show.outcome(result, guess=guess, as_json=as_json)
+    if export:
+        result.export(export)
+        say(f"Wrote {export}.", stderr=True)
+    if result.halt:
+        raise result.halt
+
+
+def _preview(filling: "Filling", as_json: bool) -> None:
+    from abduce.cli import show
+
+    lesson = filling.lesson
+    extra = {"columns": lesson.view.names, "found_by_search": lesson.offered}
+    shown = {"as_json": as_json, "prompts": True, "extra": extra}
+    show.estimate(filling.solver, [lesson.task], need_function=True, **shown)
+    if as_json:
+        return
+    if lesson.searched and lesson.offered:
+        rule = lesson.searched.candidate.rule
+        say(f"The search has a rule, so the default plan sends nothing: {rule}")
+    elif filling.solver.model_names():
+        say("If a program fails on examples that are not shown here, a few of those are sent next.")

@@ -1,0 +1,25 @@
+"""The options that fill and apply share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Table = Annotated[
+    Path, Argument(metavar="TABLE", help="A CSV, TSV, xlsx, Parquet or JSON Lines file.")
+]
+Column = Annotated[str, Option("--column", metavar="NAME", help="The column to fill.")]
+Out = Annotated[Path | None, Option("--out", metavar="FILE", help="The filled copy to write.")]
+InPlace = Annotated[bool, Option("--in-place", help="Replace TABLE with the filled copy.")]
+Sources = Annotated[
+    list[str] | None,
+    Option("--from", metavar="NAME", help="A column that the rule reads. Repeat it for more."),
+]
+Guess = Annotated[bool, Option("--guess", help="Fill doubtful cells too, with the best guess.")]
+Encoding = Annotated[
+    str | None,
+    Option("--encoding", help="Of a text file.  [default: UTF-8, UTF-16 or Windows-1252]"),
+]
+Sheet = Annotated[
+    str | None, Option("--sheet", help="Of a workbook.  [default: the one with the column]")
+]

@@ -1,0 +1,91 @@
+"""A pandas DataFrame, which is copied and never changed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from abduce.errors import InputError
+from abduce.tables.cells import CellType, UnfitError, parsed, type_of
+from abduce.tables.table import BATCH_ROWS, Batch, Change, Table, Target
+
+
+@dataclass
+class Slice(Batch):
+    frame: Any
+
+    def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
+        series = self.frame.iloc[slice(None) if at is None else list(at), column]
+        if str(series.dtype).lower() == "float32":  # through text, or 0.1 becomes 0.10000000149
+            series = series.astype("string").astype("Float64")
+        return list(series.astype(object).where(series.notna(), None).tolist())
+
+
+class _Existing(NamedTuple):
+    series: Any
+    type: CellType
+    limits: Any
+    """Of a column of integers."""
+
+
+class Frame(Table):
+    def __init__(self, frame: Any) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"a table is a DataFrame or a path, not a {type(frame).__name__}")
+        super().__init__("the DataFrame", [*map(str, frame.columns)])
+        self._frame = frame
+        self._columns: dict[Target, _Existing] = {}
+        self.copy: Any = None
+        """What `write` made."""
+
+    def batches(self) -> Iterator[Slice]:
+        for start in range(0, len(self._frame), BATCH_ROWS):
+            part = self._frame.iloc[start : start + BATCH_ROWS]
+            yield Slice(part.index.tolist(), part)
+
+    def cell(self, answer: str, target: Target) -> Any:
+        own, cell_type, limits = self._existing(target)
+        value = parsed(answer, cell_type)
+        if limits and not (limits.min <= value <= limits.max and value == int(value)):
+            raise UnfitError(f"the answer does not fit the column's type, {own.dtype}")
+        return value
+
+    def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
+        return self._existing(target).type == "text"
+
+    def write(self, changes: Iterable[Change], target: Target, path: Path | None) -> None:
+        own = self._existing(target).series
+        cells = (cell for _, batch in changes for cell in batch)
+        merged = [was if new == "" else new for was, new in zip(own.tolist(), cells, strict=True)]
+        column = pd.Series(merged, index=own.index, dtype=object)
+        if own.isna().all():
+            column = column.infer_objects() if target.type == "text" else column.convert_dtypes()
+        elif isinstance(own.dtype, pd.CategoricalDtype):
+            known = own.cat.categories
+            categories = [*known, *(item for item in column.dropna().unique() if item not in known)]
+            column = column.astype(pd.CategoricalDtype(categories, own.cat.ordered))
+        else:
+            column = column.astype(own.dtype)
+        self.copy = self._frame.copy()
+        if target.place < len(self.names):
+            self.copy.isetitem(target.place, column)
+        else:
+            self.copy[target.name] = column
+
+    def _existing(self, target: Target) -> _Existing:
+        """An empty column's dtype is an accident, so it takes the rule's type instead."""
+        if target not in self._columns:
+            own = pd.Series([None] * len(self._frame), index=self._frame.index, dtype=object)
+            cell_type = target.type
+            if target.place < len(self.names) and self._frame.iloc[:, target.place].notna().any():
+                own = self._frame.iloc[:, target.place]
+                if not pd.api.types.is_object_dtype(own.dtype):
+                    cell_type = type_of(own.dropna().iloc[:1].tolist())
+            limits = None
+            if pd.api.types.is_integer_dtype(own.dtype):
+                limits = np.iinfo(getattr(own.dtype, "numpy_dtype", own.dtype))
+            self._columns[target] = _Existing(own, cell_type, limits)
+        return self._columns[target]

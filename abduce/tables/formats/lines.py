@@ -1,0 +1,102 @@
+"""JSON Lines: one object a line. Answers are spliced in, so other values keep their spelling."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from abduce.errors import InputError
+from abduce.tables.cells import parsed
+from abduce.tables.formats.text import TextFile, lines_of
+from abduce.tables.table import Batch, Change, Table, Target, folded
+from abduce.tasks.files import parse_json
+
+_GAP = re.compile(r"[\s{:,]*")
+_COMPACT = re.compile(r'\s*\{"[^"]*":\S')
+_value_at = json.JSONDecoder().raw_decode
+
+
+@dataclass
+class Objects(Batch):
+    rows: list[dict[str, Any]]
+    raw: list[str]
+    names: list[str]
+
+    def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
+        name = self.names[column]
+        return [row.get(name) for row in (self.rows if at is None else (self.rows[i] for i in at))]
+
+    def size(self) -> int:
+        return sum(map(bool, self.rows))
+
+
+class Lines(Table):
+    def __init__(self, path: Path, wanted: Sequence[str], encoding: str | None = None) -> None:
+        super().__init__(str(path), [])
+        self._file = TextFile(path, encoding)
+        for batch in self.batches():  # An object may leave out a key, so read until all are seen.
+            self.names[:] = dict.fromkeys(chain(self.names, *batch.rows))
+            if set(map(folded, wanted)) <= set(map(folded, self.names)):
+                break
+
+    def batches(self) -> Iterator[Objects]:
+        start = 1
+        for raw in map(lines_of, self._file.blocks()):
+            numbers = range(start, start := start + len(raw))
+            yield Objects(numbers, [*map(self._object, raw, numbers)], raw, self.names)
+
+    def cell(self, answer: str, target: Target) -> str:
+        if target.type == "boolean":
+            return json.dumps(parsed(answer, target.type))
+        if target.type == "number":
+            parsed(answer, target.type)
+            return answer
+        return json.dumps(answer, ensure_ascii=not self._file.holds(answer))
+
+    def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
+        return False
+
+    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
+        name = [*self.names, target.name][target.place]
+        key = self.cell(name, target._replace(type="text"))
+        with self._file.copy(path) as file:
+            for batch, cells in changes:
+                for line, row, cell in zip(batch.raw, batch.rows, cells, strict=True):
+                    if cell:
+                        line = (
+                            _replaced(line, name, cell) if name in row else _added(line, key, cell)
+                        )
+                    file.write(line)
+
+    def _object(self, line: str, number: int) -> dict[str, Any]:
+        row = parse_json(line, f"line {number} of {self.label}") if line.strip() else {}
+        if not isinstance(row, dict):
+            raise InputError(f"line {number} of {self.label} is not a JSON object")
+        return row
+
+
+def _added(line: str, key: str, cell: str) -> str:
+    end = len(line[: line.rindex("}")].rstrip())
+    space = "" if _COMPACT.match(line) else " "
+    return f"{line[:end]},{space}{key}:{space}{cell}{line[end:]}"
+
+
+def _replaced(line: str, name: str, cell: str) -> str:
+    def item(after: int) -> tuple[Any, int, int]:
+        start = _GAP.match(line, after).end()  # type: ignore[union-attr]
+        value, end = _value_at(line, start)
+        return value, start, end
+
+    end, closing, span = 0, len(line[: line.rindex("}")].rstrip()), (0, 0)
+    while end < closing:
+        key, _, end = item(end)
+        _, start, end = item(end)
+        if key == name:  # of a repeated key, readers keep the last
+            span = start, end
+    return f"{line[: span[0]]}{cell}{line[span[1] :]}"
+
+
+read = Lines

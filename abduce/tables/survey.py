@@ -1,0 +1,77 @@
+"""A first pass over a table, for its examples and a sample of the rows to fill."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any, Generic, TypeVar
+
+from abduce.tables.cells import CellType, type_of
+from abduce.tables.report import Example
+from abduce.tables.table import Batch, Table
+
+T = TypeVar("T")
+MAX_EXAMPLES = 4000
+MAX_SAMPLE = 1000
+
+
+@dataclass
+class _Spread(Generic[T]):
+    """Keeps items evenly spaced over a stream of unknown length: all, or at least half `most`."""
+
+    most: int
+    items: list[T] = field(default_factory=list)
+    seen: int = 0
+    _step: int = 1
+
+    def wanted(self, positions: Sequence[int]) -> Sequence[int]:
+        """Which of the stream's next `positions` to add to `items`."""
+        while (self.seen + len(positions)) > self.most * self._step:
+            self._step *= 2
+            del self.items[1::2]
+        chosen = positions[-self.seen % self._step :: self._step]
+        self.seen += len(positions)
+        return chosen
+
+
+@dataclass
+class Survey:
+    """Cells are those of the `sources`, in order."""
+
+    table: Table
+    target: int
+    sources: list[int]
+    examples: list[Example] = field(default_factory=list)
+    sample: list[tuple[str, ...]] = field(default_factory=list)
+    type: CellType = "text"
+    rows_read: int = 0
+
+    def read(self) -> None:
+        examples = _Spread[tuple[Example, Any]](MAX_EXAMPLES)
+        sample = _Spread[tuple[str, ...]](MAX_SAMPLE)
+        for batch in self.table.batches():
+            outputs, faults = batch.texts(self.target), batch.faults([], self.target)
+            everything = range(len(outputs))
+            filled = [at for at in compress(everything, outputs) if outputs[at].strip()]
+            left_out = {*filled, *faults}
+            empty = [at for at in everything if at not in left_out] if left_out else everything
+            chosen = examples.wanted([at for at in filled if at not in faults])
+            values = batch.values(self.target, chosen)
+            examples.items += zip(self._examples(batch, chosen), values, strict=True)
+            sample.items += self._cells(batch, sample.wanted(empty))
+            self.rows_read += len(outputs)
+        usable = [pair for pair in examples.items if "".join(pair[0].cells).strip()]
+        self.examples, self.sample = [example for example, _ in usable], sample.items
+        self.type = type_of(value for _, value in usable)
+
+    def fetch(self, rows: Collection[Any]) -> Iterator[Example]:
+        """These rows in full, with what the column holds."""
+        for batch in self.table.batches():
+            numbers = batch.numbers
+            yield from self._examples(batch, [numbers.index(row) for row in rows if row in numbers])
+
+    def _examples(self, batch: Batch, at: Sequence[int]) -> Iterator[Example]:
+        rows = (batch.numbers[place] for place in at)
+        return map(Example, rows, self._cells(batch, at), batch.texts(self.target, at))
+
+    def _cells(self, batch: Batch, at: Sequence[int]) -> list[tuple[str, ...]]:
+        return [*zip(*(batch.texts(column, at) for column in self.sources), strict=True)]

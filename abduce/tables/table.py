@@ -1,0 +1,134 @@
+"""What every format offers: named columns, rows in batches, and a copy with one column changed."""
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from abduce.errors import InputError
+from abduce.tables.cells import CellType, composed, parsed, text_of
+
+BATCH_ROWS = 8192
+HEADER_ROWS = 100
+"""How far down a header is looked for."""
+MAX_NAMES_LISTED = 40
+
+
+class Target(NamedTuple):
+    """The column to fill. A new one has the index after the last."""
+
+    name: str
+    place: int
+    type: CellType
+
+
+@dataclass
+class Batch(ABC):
+    """Consecutive rows."""
+
+    numbers: Sequence[Any]
+    """What the user's own tool calls each row."""
+
+    @abstractmethod
+    def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
+        """The cells of a column, or of the rows `at` some positions in it."""
+
+    def texts(self, column: int, at: Sequence[int] | None = None) -> list[str]:
+        return composed([*map(text_of, self.values(column, at))])
+
+    def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
+        """By position, the rows whose sources cannot be read or target changed, and why."""
+        return {}
+
+    def size(self) -> int:
+        """How many of the rows are not blank."""
+        return len(self.numbers)
+
+
+Change: TypeAlias = tuple[Any, list[Any]]
+"""A table's own batch, and for each row the new cell, or "" to leave it as it is."""
+
+
+class Table(ABC):
+    def __init__(self, label: str, names: Sequence[str]) -> None:
+        self.label = label
+        self.names = list(names)
+        self.notes: list[str] = []
+        """What the copy could not carry over."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]:
+        """Reads the rows afresh."""
+
+    @abstractmethod
+    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
+        """Writes the table to `path`. `changes` holds every batch, in order."""
+
+    def cell(self, answer: str, target: Target) -> Any:
+        """What `write` takes for an answer. Raises `UnfitError` if the file cannot hold it."""
+        return parsed(answer, target.type)
+
+    def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
+        """A quick test that `cell` would return every one of `answers` unchanged."""
+        return target.type == "text"
+
+    def find(self, name: str) -> int:
+        """The index of a column, whatever its case and spacing."""
+        places = [at for at, own in enumerate(self.names) if folded(own) == folded(name)]
+        if len(places) > 1:
+            raise InputError(
+                f"{self.label} has {len(places)} columns named {name!r}: rename all but one. "
+                + self.listing()
+            )
+        if not places:
+            raise InputError(f"{self.label} has no column {name!r}. {self.listing()}")
+        return places[0]
+
+    def has(self, name: str) -> bool:
+        return folded(name) in map(folded, self.names)
+
+    def listing(self) -> str:
+        names = [repr(name.strip()[:60]) for name in self.names if name.strip()]
+        more = f" and {len(names) - MAX_NAMES_LISTED} more" * (len(names) > MAX_NAMES_LISTED)
+        return (
+            f"Its columns are {', '.join(names[:MAX_NAMES_LISTED])}{more}."
+            if names
+            else ("It is empty.")
+        )
+
+
+def folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+class Header(NamedTuple):
+    matches: int
+    """How many of the wanted names it holds."""
+    width: int
+    """How many of its cells have a name."""
+    row: int
+    names: list[str]
+
+    @property
+    def merit(self) -> tuple[int, int]:
+        return self.matches, self.width
+
+
+def find_header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> Header:
+    """The first of the widest rows among those that hold the most wanted names.
+
+    A title is narrower than the header, even if it repeats a column's name.
+    """
+    keys = set(map(folded, wanted))
+    headers = []
+    for row, cells in zip(range(HEADER_ROWS), rows, strict=False):
+        names = [*map(text_of, cells)]
+        held = [folded(name) for name in names if name.strip()]
+        headers.append(Header(len(keys.intersection(held)), len(held), row, names))
+    best = max(headers, key=lambda header: header.merit, default=Header(0, 0, 0, []))
+    if not best.matches:  # It is only listed in an error, so it should not be a row of data.
+        return next((header for header in headers if header.width > best.width / 2), best)
+    return best
