@@ -1,6 +1,8 @@
 """When a test input needs no further stage."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -9,6 +11,7 @@ from abduce.tasks.settings import Settings
 
 PAPER_VOTES = 6
 PAPER_SHARE = 0.25
+ROUNDING = 1e-9
 
 
 class Stop(Settings):
@@ -18,6 +21,10 @@ class Stop(Settings):
     """The leading answer has this many votes."""
     lead: PositiveFloat | None = None
     """It is ahead of the runner-up by this much weight."""
+    support: PositiveFloat | None = None
+    """It and the runner-up have this much weight together. Both are submitted, so a contest
+    between the two is not worth paying to settle.
+    """
     verified: bool = False
     """It comes from a verified model-written program, or from a search that is sure."""
     paper: bool = False
@@ -27,7 +34,6 @@ class Stop(Settings):
         if not ranks or not ranks[0].votes:
             return False
         first, *rest = ranks
-        margin = round(first.weight - (rest[0].weight if rest else 0), 9)
         stands_alone = (
             first.votes >= PAPER_VOTES
             and first.votes > PAPER_SHARE * sum(rank.votes for rank in ranks)
@@ -35,7 +41,12 @@ class Stop(Settings):
         )
         return (
             (self.agree is not None and first.votes >= self.agree)
-            or (self.lead is not None and margin >= self.lead)
+            or self.by_weight(first.weight, rest[0].weight if rest else 0)
             or (self.verified and first.proven)
             or (self.paper and stands_alone)
         )
+
+    def by_weight(self, first: Any, second: Any) -> Any:
+        """`lead` and `support`, from the two leading answers' weights: numbers, or arrays."""
+        leads = first - second + ROUNDING >= (self.lead or math.inf)
+        return leads | (first + second + ROUNDING >= (self.support or math.inf))

@@ -1,0 +1,146 @@
+"""abduce tune"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from abduce.cli import options
+from abduce.cli.terminal import counted, interruptible, live, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from abduce.optimize.tuning import Tuned
+    from abduce.programs import Plan
+    from abduce.tasks.settings import Settings
+
+
+def tune(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="Tasks with test answers.")],
+    out: Annotated[Path, typer.Option(metavar="PROGRAM.json", help="Where to save the program.")],
+    cost_per_task: Annotated[
+        float, typer.Option(metavar="USD", help="The most that the plan may cost, on average.")
+    ],
+    replay: Annotated[
+        Path | None,
+        typer.Option(metavar="RECORDING", help="Tune for free on a run folder or a recording."),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Cross-validate.  [default: hold out 30% of the tasks]"),
+    ] = None,
+    trials: Annotated[int, typer.Option(metavar="N", help="Plans to try in each study.")] = 50,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Use a seeded sample of the tasks.")
+    ] = None,
+    storage: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="ABDUCE_STORAGE",
+            help="An Optuna journal file or a database URL.  [default: a journal in the cache]",
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="SVG, PNG or PDF.  [default: PROGRAM.frontier.svg]"),
+    ] = None,
+    plan: options.Plan = None,
+    model: options.Model = None,
+    config: options.Config = None,
+    budget: options.Budget = None,
+    dry_run: options.DryRun = False,
+    offline: options.Offline = False,
+    seed: options.Seed = 0,
+    kind: options.Kind = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the most accurate plan for a price, and measure it on held-out tasks."""
+    from abduce.cache import dollars
+    from abduce.cli import show
+    from abduce.optimize.tuning import prepare
+    from abduce.optimize.tuning.plot import plot_format, save_plot
+
+    if plot:
+        plot_format(plot)
+    tuner = prepare(
+        dataset,
+        cost_per_task=cost_per_task,
+        out=out,
+        plan=plan,
+        replay=replay,
+        folds=folds,
+        trials=trials,
+        limit=limit,
+        storage=storage,
+        model=model,
+        config=config,
+        budget=budget,
+        offline=offline,
+        seed=seed,
+        kind=kind,
+    )
+    if dry_run:
+        show.estimate(tuner.start, [problem.task for problem in tuner.problems], as_json=as_json)
+        if not replay:
+            say("That is the starting plan. Trials buy more, up to --budget.", stderr=True)
+        return
+    cap = tuner.budget
+
+    def status() -> str:
+        bought = f" · {counted(cap.calls, 'call')} · {dollars(cap.spent_usd)} of {dollars(cap.usd)}"
+        return tuner.progress + ("" if replay else bought)
+
+    with interruptible(cap), live(status):
+        tuned = tuner.run()
+    if as_json:
+        print_json(tuned.summary())
+    elif tuned.solver:
+        _show(tuned)
+        say(f"Spent {dollars(tuned.spent_usd)} on {counted(tuned.new_calls, 'new call')}.")
+    if tuned.solver:
+        say(f"Wrote {out}{', the best so far' if tuned.halt else ''}.", stderr=True)
+    if tuned.points:
+        plot = plot or out.with_suffix(".frontier.svg")
+        save_plot(tuned.points, plot)
+        say(f"Wrote {plot}.", stderr=True)
+    if tuned.halt:
+        raise tuned.halt
+
+
+def _show(tuned: "Tuned") -> None:
+    from abduce.cache import dollars
+    from abduce.cli.fitted import compare
+
+    assert tuned.solver is not None
+    say(f"The plan, after {counted(tuned.trials, 'trial')}:", "bold")
+    print_table(["Stage", "Sources", "Stop at"], _rows(tuned.solver.plan))
+    say()
+    rows = {str(at.name): at.figures for at in tuned.points if at.limit_usd is None}
+    priced = {
+        f"{'tuned' if point.name == 'tuned' else 'plan'} for {dollars(point.limit_usd or 0)}": (
+            point.figures
+        )
+        for point in tuned.frontier
+    }
+    compare({**priced, **rows})
+    for note in tuned.notes:
+        say(note, "yellow")
+
+
+def _rows(plan: "Plan") -> list[list[str]]:
+    rows = [
+        [
+            str(number),
+            "\n".join(f"{item.channel} {_options(item)}".strip() for item in stage.sources),
+            _options(stage.stop),
+        ]
+        for number, stage in enumerate(plan.stage, 1)
+    ]
+    if plan.select.by == "judge":
+        rows.append(["Then", counted(plan.select.judges, "judge"), ""])
+    return rows
+
+
+def _options(settings: "Settings") -> str:
+    chosen = settings.model_dump(exclude_defaults=True, exclude={"channel"})
+    return " ".join(key if value is True else f"{key}={value}" for key, value in chosen.items())

@@ -1,0 +1,208 @@
+"""Optuna studies in a journal file or a database, which any number of workers can share."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import optuna
+from optuna.storages import BaseStorage, JournalStorage, RDBStorage
+from optuna.storages.journal import JournalFileBackend
+from optuna.trial import FrozenTrial, TrialState
+
+from abduce.cache import digest
+from abduce.cache.locks import POLL_SECONDS, Locks
+from abduce.errors import InputError, StoppedError, StorageError
+from abduce.programs import Plan
+
+FORMAT = 1
+FINISHED = TrialState.COMPLETE, TrialState.PRUNED
+ATTEMPTS_TO_CREATE_TABLES = 3
+
+
+class Search(Protocol):
+    """The plans on offer and how to try them, on one set of tasks. `trials` are finished ones."""
+
+    trials_between_saves: int
+
+    def first_trials(self) -> list[dict[str, Any]]:
+        """Parameters to try before the sampler's."""
+
+    def propose(self, earlier: Sequence[FrozenTrial]) -> dict[str, Any] | None:
+        """The next trial's parameters, or None to leave them to the sampler."""
+
+    def run(self, trial: optuna.Trial, earlier: Sequence[FrozenTrial]) -> float:
+        """The trial's value, to maximize. May raise `optuna.TrialPruned`."""
+
+    def finish(self, trials: Sequence[FrozenTrial]) -> None:
+        """Try on the finalists what is too dear to try on all."""
+
+    def choose(self, trials: Sequence[FrozenTrial], price: float) -> Plan | None:
+        """The plan for a price; None if none keeps to it."""
+
+    def cheapest(self, trials: Sequence[FrozenTrial]) -> float:
+        """The lowest price for which there is a plan."""
+
+    def bare(self) -> Plan:
+        """The model with no harness."""
+
+
+class Study:
+    """The trials for one `identity`: a digest of everything that a trial's value depends on."""
+
+    def __init__(self, storage: BaseStorage, identity: str) -> None:
+        self._identity = identity
+        self._study = optuna.create_study(
+            storage=storage,
+            study_name=f"abduce-{identity[:32]}",
+            direction="maximize",
+            load_if_exists=True,
+        )
+        stored = self._study.user_attrs.get("format")
+        if stored is None:
+            self._study.set_user_attr("format", FORMAT)
+        elif stored != FORMAT:
+            raise InputError(f"the study in this storage has format {stored}: upgrade abduce")
+
+    def finished(self) -> list[FrozenTrial]:
+        return self._study.get_trials(deepcopy=False, states=FINISHED)
+
+    def optimize(self, search: Search, trials: int, after_trial: Callable[[int], None]) -> None:
+        """Until the study has so many finished trials, whoever ran them."""
+        earlier = self.finished()
+        if len(earlier) < trials:
+            self._enqueue(search.first_trials(), earlier)
+        while len(earlier) < trials:
+            if not self._waiting() and (params := search.propose(earlier)):
+                self._study.enqueue_trial(params)
+            trial = self._study.ask()
+            # By number, so that a rerun repeats itself and two workers do not repeat each other.
+            seed = int(digest(self._identity, trial.number)[:8], 16)
+            self._study.sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True)
+            try:
+                self._study.tell(trial, search.run(trial, earlier))
+            except optuna.TrialPruned:
+                self._study.tell(trial, state=TrialState.PRUNED)
+            except (StoppedError, KeyboardInterrupt):
+                self._study.tell(trial, state=TrialState.FAIL)
+                self._study.enqueue_trial(trial.params)  # some of it is paid for
+                raise
+            earlier = self.finished()
+            after_trial(len(earlier))
+
+    def _waiting(self) -> list[FrozenTrial]:
+        return self._study.get_trials(deepcopy=False, states=[TrialState.WAITING])
+
+    def _enqueue(self, settings: list[dict[str, Any]], earlier: Sequence[FrozenTrial]) -> None:
+        # A trial that is running may be a killed worker's, so it counts for nothing.
+        known = [trial.system_attrs.get("fixed_params") for trial in [*earlier, *self._waiting()]]
+        for params in settings:
+            if params not in known:
+                self._study.enqueue_trial(params)
+
+
+@contextmanager
+def opened(location: Path | str) -> Iterator[BaseStorage]:
+    """A journal file's path, or a database's URL. No message quotes a URL."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        if "://" not in str(location):
+            yield _journal(Path(location))
+            return
+        try:
+            storage = _database(str(location))
+            try:
+                yield storage
+            finally:
+                storage.remove_session()
+                storage.engine.dispose()
+        except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+            cause = _without_secrets(getattr(error, "orig", None) or error, str(location))
+            raise StorageError(f"cannot use the --storage database: {cause}") from None
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def _database(url: str) -> RDBStorage:
+    from sqlalchemy import make_url
+    from sqlalchemy.exc import ArgumentError, DBAPIError
+
+    try:
+        parsed = make_url(url)
+        # A host with @ in it is the tail of a password, which the driver would print.
+        is_url = "@" not in (parsed.host or "") + (parsed.database or "") or not parsed.host
+    except (ArgumentError, ValueError):
+        is_url = False
+    if not is_url:
+        raise InputError(
+            "--storage is not a URL like postgresql://USER:PASSWORD@HOST/DATABASE; "
+            "write an @ in a password as %40"
+        )
+    if parsed.drivername in ("postgres", "postgresql"):
+        url = f"postgresql+psycopg://{url.partition('://')[2]}"
+    try:
+        for _ in range(ATTEMPTS_TO_CREATE_TABLES - 1):
+            # Workers that start together on an empty database race to create its tables.
+            with suppress(DBAPIError):
+                return RDBStorage(url, {"pool_pre_ping": True})
+            time.sleep(0.2)
+        return RDBStorage(url, {"pool_pre_ping": True})
+    except ImportError:
+        raise InputError(
+            f"the driver for {parsed.drivername} is not installed; "
+            "abduce[postgres] brings PostgreSQL's"
+        ) from None
+
+
+def _without_secrets(error: BaseException, url: str) -> str:
+    from sqlalchemy import make_url
+
+    parsed = make_url(url)
+    message = str(error).strip().partition("\n")[0]
+    secrets = [parsed.password, *parsed.normalized_query.get("password", ())]
+    pattern = "|".join(re.escape(secret) for secret in secrets if secret)
+    return re.sub(pattern, "***", message) if pattern else message
+
+
+def _journal(path: Path) -> JournalStorage:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab+") as file:
+            file.seek(0)
+            start = file.read(16)
+        # Optuna would append to any file at all.
+        if not b'{"op_code":'.startswith(start[:11]):
+            raise InputError(f"{path} is not an Optuna journal; for SQLite, give sqlite:///{path}")
+        lock: Any = _JournalLock(_locks(path.resolve()))
+        return JournalStorage(JournalFileBackend(str(path), lock))
+    except OSError as error:
+        raise StorageError(f"cannot use the study in {path}: {error.strerror}") from None
+    except json.JSONDecodeError:
+        raise StorageError(f"the study in {path} is damaged: delete it to start anew") from None
+
+
+@cache
+def _locks(journal: Path) -> Locks:
+    return Locks(journal.with_name(f"{journal.name}.locks"))
+
+
+class _JournalLock:
+    """Optuna's own lock outlives a killed worker, and stalls the next one for 30 seconds."""
+
+    def __init__(self, locks: Locks) -> None:
+        self._locks = locks
+
+    def acquire(self) -> bool:
+        while not self._locks.try_acquire("journal"):
+            time.sleep(POLL_SECONDS)
+        return True
+
+    def release(self) -> None:
+        self._locks.release("journal")
