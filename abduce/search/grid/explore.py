@@ -12,7 +12,7 @@ from abduce.search.grid.decision import Learner
 from abduce.search.grid.geometry import Grid
 from abduce.search.grid.term import GRID, Meter, Scene, Term, of_input, result
 
-MAX_CELLS = 10_000  # With more in the inputs or the outputs, only the plain steps are tried.
+MAX_CELLS, MAX_SIDE = 10_000, 120  # Past either, only the plain steps are tried.
 MARGIN = 8.0  # Programs up to this many bits dearer than the best are its rivals.
 EASY, CHEAP = 10.0, 20.0  # A program this short ends the search at once, or early.
 MAX_STEPS, LAYERS_LENT = 5, 12
@@ -38,6 +38,7 @@ class Search:
         self.given = [Scene(grid, self.meter) for grid in inputs]
         self.flat = np.concatenate(targets, None)
         self.small = max(len(self.flat), sum(grid.size for grid in inputs)) <= MAX_CELLS
+        self.small &= max(max(grid.shape) for grid in [*inputs, *targets]) <= MAX_SIDE
         self.largest = 4 * max(grid.size for grid in [*inputs, *targets])
         self.goal = State(targets, dearest, 0)
         self.states = {self._key(targets): self.goal}
@@ -95,14 +96,13 @@ class Search:
 
     def _layers(self, state: State) -> list[Term]:
         """The steps from the input that best supply the colours which `state` lacks."""
-        flat = np.concatenate(state.grids, None)
-        wrong, scored = flat != self.flat, []
+        flat, scored = np.concatenate(state.grids, None), []
         for other in self.states.values():
             steps = [step for parent, step in other.ways if parent is self.root]
             if steps and other.errors and other is not state:
                 theirs = np.concatenate(other.grids, None)
-                mended = np.count_nonzero((theirs == self.flat) & wrong)
-                spoilt = np.count_nonzero((theirs != flat) & ~wrong)
+                mended = np.count_nonzero((theirs == self.flat) & (flat != self.flat))
+                spoilt = np.count_nonzero((theirs != flat) & (flat == self.flat))
                 step = min(steps, key=lambda step: step.cost)
                 scored.append((mended**2 / (mended + spoilt / 2 + 1) / step.cost, step))
         self.meter.spent += len(self.states) / 10 + 2 * len(scored)

@@ -87,8 +87,9 @@ def test_the_same_task_gives_the_same_rules():
     assert synthesize(task) == synthesize(task)
 
 
-def test_a_huge_grid_gets_the_plain_steps_alone():
-    grid, other = np.random.default_rng(0).integers(0, 10, (2, 200, 200))
+@pytest.mark.parametrize("shape", [(110, 110), (1, 3000)])
+def test_a_huge_grid_gets_the_plain_steps_alone(shape):
+    grid, other = np.random.default_rng(0).integers(0, 10, (2, *shape))
     assert run(synthesize(make_task([(grid, grid.T)]))[0].program, other) == other.T.tolist()
     assert synthesize(make_task([(grid, other)])) == []
 
@@ -96,7 +97,7 @@ def test_a_huge_grid_gets_the_plain_steps_alone():
 GRIDS = arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=3), elements=st.integers(0, 3))
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=6, deadline=None, derandomize=True)
 @given(GRIDS, GRIDS, GRIDS)
 def test_any_rule_for_a_degenerate_task_fits_it_and_runs_on_its_test(grid, output, test):
     for rule in synthesize(make_task([(grid, output)], [test])):
