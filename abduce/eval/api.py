@@ -163,6 +163,7 @@ def _manifest(tasks: Dataset, solver: Solver, **fields: Any) -> Manifest:
         },
         roles={role: runtime.model_for(role, None) for role in sorted(roles)},
         hypotheses_sha256=digest(rules) if rules else None,
+        undescribed=len(tasks) - len(rules) if rules else 0,
         replay_sha256=replays.recording_sha256(runtime.recording) if runtime.recording else None,
         seed=runtime.seed,
         **fields,

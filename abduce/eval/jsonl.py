@@ -22,9 +22,17 @@ def read_jsonl(path: Path) -> Iterator[tuple[str, Any]]:
                 if len(line) == MAX_FILE_BYTES:
                     raise InputError(f"{where} is over the limit of {MAX_FILE_BYTES // 2**20} MB")
                 if line.strip():
-                    yield where, parse_json(line, where)
+                    yield where, _parsed(line.rstrip(), where)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {cause}") from None
+
+
+def _parsed(line: str, where: str) -> Any:
+    try:
+        return parse_json(line, where)
+    except InputError as error:
+        cause = str(error).replace(" at line 1, column ", " at column ")
+        raise InputError(f"{cause}. Each line must be one whole JSON object") from None

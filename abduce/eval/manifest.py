@@ -33,6 +33,8 @@ class Manifest(BaseModel):
     models: dict[str, dict[str, Any]] = {}
     roles: dict[str, str] = {}
     hypotheses_sha256: str | None = None
+    undescribed: int = 0
+    """How many tasks have no description, in a run where some do."""
     replay_sha256: str | None = None
     seed: int = 0
     shard: tuple[int, int] = (1, 1)

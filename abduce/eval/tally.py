@@ -77,6 +77,7 @@ class Tally:
         return figures | {
             "dataset": manifest.dataset,
             "left_out": manifest.left_out,
+            "undescribed": manifest.undescribed,
             "run_spent_usd": sum((balance.spent for balance in ledgers), 0.0),
             "unconfirmed_usd": sum((balance.unconfirmed for balance in ledgers), 0.0),
             "usage": {field: _plain(totals) for field, totals in self._usage.items()},

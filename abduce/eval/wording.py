@@ -148,6 +148,8 @@ def caveats(summary: Summary) -> Iterator[str]:
         yield f"Tasks with no test answers, which are in no accuracy: {summary['unscored']:,}."
     for cause, count in summary["left_out"].items():
         yield f"{_LEFT_OUT.get(cause, cause)}: {count:,}."
+    if summary["undescribed"]:
+        yield f"Tasks that ran without a description, and are scored: {summary['undescribed']:,}."
     if summary["shortfall"]:
         yield f"Shortfall, of candidates asked for but never recorded: {summary['shortfall']:,}."
     if summary["unconfirmed_usd"]:

@@ -192,6 +192,36 @@ def test_a_bad_key_stops_the_whole_run_at_once(cli, serve):
     assert (done.returncode, done.json["unfinished"], len(server.requests)) == (3, 40, 1)
 
 
+def test_a_key_that_a_server_echoes_reaches_no_file_of_the_run(cli, serve, monkeypatch):
+    def echo(request):
+        failure = Reply(f"bad request from {request.headers['authorization']}", status=400)
+        return failure if request.number % 2 else knows_even_tasks(request)
+
+    monkeypatch.setenv("MY_KEY", "sk-canary-0123456789")
+    done = cli(*set_up(serve(echo), 2, api_key_env="MY_KEY"), *RUN)
+    assert "bad request" in done.stdout and "canary" not in done.stdout + done.stderr
+    cli("report", "run", "--html", "run/report.html")
+    assert not [p for p in Path("run").rglob("*") if p.is_file() and b"canary" in p.read_bytes()]
+
+
+def test_half_a_surrogate_pair_survives_a_run_a_replay_and_a_report(cli, serve):
+    odd = "odd \ud83d"
+    script = {
+        "answer": lambda r: f"Rule: {odd}\n```\n{odd}{r.number}\n```",
+        "judge": f"{odd}\nFIRST: A",
+    }
+    command = set_up(serve(script), 1, select='[select]\nby = "judge"')
+    write_jsonl("tasks.jsonl", [task(0) | {"id": odd}])
+    for arguments in [
+        (*command, *RUN),
+        (*command, *RUN),
+        (*command, "--replay", "run"),
+        ("report", "run", "--html", "out.html", "--submission", "out.json", "--json"),
+    ]:
+        done = cli(*arguments)
+        assert (done.returncode, done.json["unfinished"]) == (0, 0), done.stderr
+
+
 def test_offline_scores_what_is_cached_and_sends_nothing(cli, serve):
     server = serve(knows_even_tasks)
     command = set_up(server)
@@ -326,10 +356,11 @@ def test_tasks_that_a_program_was_fitted_to_are_left_out_by_content(cli):
 
 def test_descriptions_are_implemented(cli, serve):
     server = serve(knows_even_tasks)
-    set_up(server, 1)
+    set_up(server, 2)
     write_jsonl("rules.jsonl", [{"task": "t0", "descriptions": ["Shout it."]}])
     command = "eval", "tasks.jsonl", "--budget", 1, "--json"
-    assert cli(*command, "--descriptions", "rules.jsonl").json["score"] == 1
+    summary = cli(*command, "--descriptions", "rules.jsonl").json
+    assert (summary["score"], summary["undescribed"]) == (0.5, 1)
     assert all("Shout it." in request.text for request in server.requests)
     assert "--descriptions" in cli(*command, "--plan", "human-written").stderr
 

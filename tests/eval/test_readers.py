@@ -78,6 +78,20 @@ def test_parquet_may_hold_examples_as_columns():
     assert load_dataset(as_parquet([GRID]))["flip"].answers == ([[3], [4]],)
 
 
+def test_a_hub_data_set_with_several_splits_needs_one_named(monkeypatch, tmp_path):
+    """A folder laid out as a repository stands in for the hub, which `datasets` reads alike."""
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "hub-cache")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    for split in ("train", "test"):
+        content = Path(as_parquet([GRID | {"id": split}])).read_bytes()
+        saved(f"owner/name/data/{split}-00000-of-00001.parquet", content)
+    assert load_dataset("hf:owner/name:test").ids == ["test"]
+    with pytest.raises(InputError, match="hf:owner/name:train"):
+        load_dataset("hf:owner/name")
+
+
 def test_files_of_one_name_are_told_apart_by_their_folders():
     for name in ("a/x", "b/x", "b/y"):
         saved(f"set/{name}.json", GRID)

@@ -15,7 +15,7 @@ from abduce.signatures.wording import clipped
 from abduce.tasks import Kind, Value
 from abduce.tasks.settings import validated
 
-TRACE_CHARACTERS = 24_000_000
+TRACE_CHARACTERS = 16_000_000
 """For all the traces of one page, so that it opens quickly. The run folder has them in full."""
 MIN_TRACE_CHARACTERS = 600
 
