@@ -24,6 +24,7 @@ import signal, sys, time
 import cvc5
 solver = cvc5.Solver(cvc5.TermManager())
 solver.setOption("sygus", "true")
+solver.setOption("incremental", "false")
 parser = cvc5.InputParser(solver)
 parser.setStringInput(cvc5.InputLanguage.SYGUS_2_1, sys.stdin.read(), "task")
 began = time.process_time()

@@ -40,13 +40,13 @@ def likeness(rule: Term, columns: list[Term], outputs: Values) -> str:
     parts = list(rule.walk())
     tests = [part.operands[0] for part in parts if part.op is BRANCH]
     thin = any(test.cost > 1 and sum(test.values) in (1, len(test.values) - 1) for test in tests)
-    if thin or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > evidence(outputs):
+    if thin or len(set(outputs)) < 2 or dearest(rule) > 9 or rule.cost > 0.75 * evidence(outputs):
         return "False"
     checks = [_like("answer", outputs, AMOUNTS)]
     for check in ("{0} == {0}.upper()", "{0} == {0}.lower()", "not {0}[:1].islower()"):
         if all(Op(check, "", 0).run(outputs) or ()) and any(map(str.isalpha, "".join(outputs))):
             checks.append(check.format("answer"))
-    counts = any(part.op.code.startswith(_COUNTS_CHARACTERS) for part in parts)
+    strict = evidence(outputs) < 10 or any(p.op.code.startswith(_COUNTS_CHARACTERS) for p in parts)
     for code, values in ((column.op.code, column.values) for column in columns):
         uses = {p.op.code[:9] for p in parts if code in [other.op.code for other in p.operands]}
         units = {value.translate(NO_NUMBER) for value in values}
@@ -54,7 +54,7 @@ def likeness(rule: Term, columns: list[Term], outputs: Values) -> str:
             checks.append(f"{code}.translate(NO_NUMBER) == {units.pop()!r}")
         # The readers of dates and times know many spellings, and raise on others.
         if uses - {"read_date", "read_time"}:
-            checks.append(_like(code, values, *[EXACT] * counts, AMOUNTS))
+            checks.append(_like(code, values, *[EXACT] * strict, AMOUNTS))
     return "(\n        " + "\n        and ".join(checks) + "\n    )"
 
 
