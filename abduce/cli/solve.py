@@ -58,8 +58,7 @@ def solve(
     if dry_run:
         show.estimate(solver, [task], need_function=bool(export), as_json=as_json)
         return
-    needs_picks = any(getattr(source, "filter", "") == "human" for source in solver.plan.sources)
-    if needs_picks and not picks and not sys.stdin.isatty():
+    if solver.plan.asks_for_picks and not picks and not sys.stdin.isatty():
         raise InputError("this plan asks you to pick hypotheses: use a terminal, or --picks FILE")
 
     cap, stages = models.budget, ["starting"]

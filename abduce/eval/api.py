@@ -129,17 +129,12 @@ def _choose(
 
 
 def _check_plan(solver: Solver, tasks: Dataset, dry_run: bool) -> None:
-    sources = solver.plan.sources
-    proposing = [source.hypotheses for source in sources if hasattr(source, "hypotheses")]
     described = any(entry.hypotheses for entry in tasks.entries.values())
-    if described and not proposing:
-        raise InputError("this plan has no use for descriptions: try the plan human-written")
-    if not described and proposing.count(0) == len(sources):
-        raise InputError("this plan starts from written rules: give --descriptions for these tasks")
+    solver.plan.check_hypotheses(given=described, option="--descriptions")
     if dry_run:
         return
     solver.check()
-    if not solver.runtime.pick and any(getattr(item, "filter", "") == "human" for item in sources):
+    if solver.plan.asks_for_picks and not solver.runtime.pick:
         raise InputError("this plan needs a person's picks of hypotheses: give --picks FILE")
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from abduce.errors import InputError
-from abduce.eval.jsonl import read_jsonl
 from abduce.tasks.files import folded_keys
+from abduce.tasks.jsonl import read_jsonl
 
 _LARC_PARTS = ("input_description", "grid_description", "output_description")
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from abduce.errors import InputError, StorageError
 from abduce.eval.dataset import Dataset, Problem
-from abduce.eval.jsonl import read_jsonl
 from abduce.eval.manifest import Manifest
 from abduce.eval.outcome import Outcome
 from abduce.tasks.files import parse_json, replacing, write_atomically
+from abduce.tasks.jsonl import read_jsonl
 from abduce.tasks.settings import validated
 
 ACCOUNT = "run"

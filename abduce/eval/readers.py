@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from abduce.errors import InputError
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.hub import hub_rows, parquet_rows
-from abduce.eval.jsonl import read_jsonl
 from abduce.eval.sygus import parse_sygus
 from abduce.tasks import read_json
 from abduce.tasks.files import folded_keys, parse_json, read_limited
+from abduce.tasks.jsonl import read_jsonl
 
 # arckit's names for the commits of each benchmark's repository, and for their splits.
 NAMED = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from abduce.cache import digest
-from abduce.errors import InputError, StoppedError
+from abduce.errors import StoppedError
 from abduce.programs.artifact import Artifact
 from abduce.programs.plan import DEFAULT_PLAN, Plan, load_plan
 from abduce.programs.result import Result
@@ -100,11 +100,7 @@ def solver_for(task: Task, plan: PlanLike | None, runtime: Runtime) -> Solver:
     So a rerun after a kill, or a second process, cannot spend the budget again.
     """
     solver = build_solver(plan or ("human-written" if task.hypotheses else DEFAULT_PLAN), runtime)
-    proposing = [s.hypotheses for s in solver.plan.sources if hasattr(s, "hypotheses")]
-    if task.hypotheses and not proposing:
-        raise InputError("this plan has no use for a hypothesis: try the plan human-written")
-    if not task.hypotheses and proposing.count(0) == len(solver.plan.sources):
-        raise InputError("this plan starts from your rule: give it with --hypothesis")
+    solver.plan.check_hypotheses(given=bool(task.hypotheses), option="--hypothesis")
     if runtime.models:
         identities = [runtime.profile(name).identity for name in solver.model_names()]
         program = Artifact.of(solver).model_dump(mode="json")

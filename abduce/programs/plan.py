@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from abduce.errors import InputError
 from abduce.programs.channels import CHANNELS, Source
 from abduce.programs.channels.base import Need
+from abduce.programs.channels.hypothesis import HypothesisSource
 from abduce.programs.stop import Stop
 from abduce.tasks.settings import Settings, read_toml, validated
 
@@ -47,6 +48,21 @@ class Plan(Settings):
     @property
     def sources(self) -> list[Source]:
         return [source for stage in self.stage for source in stage.sources]
+
+    @property
+    def asks_for_picks(self) -> bool:
+        return any(source.filter == "human" for source in self._hypothesis_sources())
+
+    def check_hypotheses(self, *, given: bool, option: str) -> None:
+        """Refuse a rule in words that would be ignored, or its absence if nothing else can run."""
+        sources = self._hypothesis_sources()
+        if given and not sources:
+            raise InputError(f"this plan has no use for {option}: try the plan human-written")
+        if not given and sum(not source.hypotheses for source in sources) == len(self.sources):
+            raise InputError(f"this plan starts from a rule in words: give it with {option}")
+
+    def _hypothesis_sources(self) -> list[HypothesisSource]:
+        return [source for source in self.sources if isinstance(source, HypothesisSource)]
 
     def judge_needs(self) -> list[Need]:
         if self.select.by != "judge":

@@ -1,8 +1,5 @@
 """The recording format: one candidate a line, for one test input, as JSON."""
 
-import gzip
-import io
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +11,7 @@ from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt
 from abduce.errors import InputError
 from abduce.programs.candidate import Candidate, Cost, Fit
 from abduce.tasks import Task
-from abduce.tasks.files import MAX_FILE_BYTES, parse_json
+from abduce.tasks.jsonl import read_jsonl
 from abduce.tasks.settings import validated
 
 FORMAT = 1
@@ -130,20 +127,11 @@ class Recording:
 
 
 def read_lines(path: Path) -> Iterator[Line]:
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as binary:
-            text = io.TextIOWrapper(binary, "utf-8-sig")
-            for number, row in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES), ""), 1):
-                if row.strip():
-                    where = f"{path}, line {number}"
-                    line = validated(Line, parse_json(row, where), where)
-                    if (line.format or FORMAT) > FORMAT:
-                        raise InputError(f"{where} has format {line.format}: upgrade abduce")
-                    yield line
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
-        ) from None
+    for where, data in read_jsonl(path):
+        line = validated(Line, data, where)
+        if (line.format or FORMAT) > FORMAT:
+            raise InputError(f"{where} has format {line.format}: upgrade abduce")
+        yield line
 
 
 def _candidates(recorded: list[Line]) -> list[Candidate]:

@@ -38,7 +38,7 @@ def test_a_rerun_cannot_spend_the_budget_again_but_a_larger_one_goes_on(serve):
     ("options", "message"),
     [
         ({"plan": "parsel"}, "give it with --hypothesis"),
-        ({"plan": "direct", "hypothesis": "x"}, "no use for a hypothesis"),
+        ({"plan": "direct", "hypothesis": "x"}, "no use for --hypothesis"),
     ],
 )
 def test_a_hypothesis_and_a_plan_must_go_together(serve, options, message):
