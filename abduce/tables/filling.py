@@ -65,7 +65,7 @@ class Filling:
         if not survey.examples:
             raise InputError(
                 f"{table.label} has no examples: type the right {self._column!r} in three or four "
-                f"rows. {table.listing()}"
+                f"rows. {table.listing()}" + f" In some rows {survey.fault}." * bool(survey.fault)
             )
         self._scout.sample, self._stage = survey.sample, "searching"
         self.lesson = self.learner.lesson(survey.examples)

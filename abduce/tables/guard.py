@@ -3,10 +3,18 @@
 It may import only the standard library.
 """
 
+import string
 from collections.abc import Callable
 from typing import Any
 
 FAILS, RIVALS, UNLIKE = "fails", "rivals", "unlike"
+
+_SHAPES = bytes.maketrans(
+    (string.ascii_letters + string.digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
+)
+# Deseret, Old Hungarian and Adlam capitals, which each have one small letter; mathematical digits.
+_RARE_CAPITALS = [*range(0x10400, 0x10428), *range(0x10C80, 0x10CB3), *range(0x1E900, 0x1E922)]
+_RARE_DIGITS = range(0x1D7CE, 0x1D800)
 
 
 def loaded(source: str, name: str) -> Any:
@@ -63,3 +71,40 @@ def guarded(best: Any, rivals: list[Any], checks: list[Any]) -> Callable[[Any], 
         return answer
 
     return transform
+
+
+def by_shape(best: Any, careful: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """`careful`, for programs that go by shape alone. Once a shape is sure, only `best` runs."""
+    sure: set[bytes] = set()
+    seen: dict[bytes, int] = {}
+
+    def transform(value: Any) -> Any:
+        text = value if type(value) is str else "\U0010ffff".join(value or ())
+        shape = text.encode("utf-8", "surrogatepass").translate(_SHAPES)
+        if shape in sure:
+            return best(value)
+        seen[shape] = times = seen.get(shape, 0) + 1
+        # A shape that comes once is not worth a second run.
+        if times == 2 and (stand_in := _stand_in(value)) and type(careful(stand_in)) is str:
+            sure.add(shape)
+        return careful(value)
+
+    return transform
+
+
+def _stand_in(value: Any) -> Any:
+    """An input of the same shape in which no ASCII letter or digit is left, and none repeats."""
+    letters, digits = map(chr, _RARE_CAPITALS), map(chr, _RARE_DIGITS)
+
+    def replaced(char: str) -> str:
+        if not (char.isascii() and char.isalnum()):
+            return char
+        new = next(digits if char.isdigit() else letters)
+        return new.lower() if char.islower() else new
+
+    row = [value] if type(value) is str else value
+    try:
+        cells = ["".join([replaced(char) for char in cell]) for cell in row]
+    except StopIteration:
+        return None
+    return cells[0] if type(value) is str else cells

@@ -12,7 +12,7 @@ from abduce.programs.export import exported
 from abduce.search import Rule
 from abduce.signatures.wording import MAX_TESTS_SHOWN
 from abduce.tables import columns
-from abduce.tables.fit import Fitted, View, resemblance
+from abduce.tables.fit import MIN_SUPPORT, Fitted, View, resemblance
 from abduce.tables.report import Example
 from abduce.tables.rule import TableRule
 from abduce.tables.scout import Scout
@@ -114,9 +114,9 @@ class Learner:
 
     def _failure(self, view: View, examples: Sequence[Example], tried: list[Fitted]) -> str:
         parts = [f"no rule gives the examples from {_listed(view.names)}, so nothing was written."]
-        near = min(
-            [*filter(None, [self.scout.nearest]), *tried], key=lambda f: len(f.missed), default=None
-        )
+        if not tried and len(examples) == MIN_SUPPORT:  # too few to go on without the odd one
+            tried = [*filter(None, [self.scout.nearest(examples)])]
+        near = min(tried, key=lambda found: len(found.missed), default=None)
         if near and len(near.supporters) > len(near.missed):
             at, item = next(iter(near.missed.items()))
             parts.append(

@@ -16,6 +16,7 @@ from abduce import sandbox
 from abduce.errors import InputError
 from abduce.tables import guard
 from abduce.tables.cells import CellType
+from abduce.tables.shapes import go_by_shape
 from abduce.tasks.files import read_limited
 
 VERSION = 1
@@ -128,7 +129,10 @@ class TableRule:
             best = f"lambda text, function={best}: function([text])"
         rivals = ", ".join(map(function, self.rivals))
         checks = ", ".join(f"loaded({source!r}, 'familiar')" for source in self.checks)
-        return f"{inspect.getsource(guard)}\ntransform = guarded({best}, [{rivals}], [{checks}])\n"
+        transform = f"guarded(best, [{rivals}], [{checks}])"
+        if self.checks and go_by_shape([self.program, *self.rivals], self.checks):
+            transform = f"by_shape(best, {transform})"
+        return f"{inspect.getsource(guard)}\nbest = {best}\ntransform = {transform}\n"
 
 
 def _doubt(value: Any) -> Doubt:

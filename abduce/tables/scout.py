@@ -1,12 +1,12 @@
 """The built-in search over every column and example, none of which leaves the machine."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from abduce.programs.candidate import Candidate
 from abduce.search.text import Findings, examine
 from abduce.tables import columns
-from abduce.tables.fit import MIN_SUPPORT, Fitted, View
+from abduce.tables.fit import MIN_SUPPORT, Fitted, View, tolerated
 from abduce.tables.report import Example
 from abduce.tables.rule import TableRule
 
@@ -25,8 +25,6 @@ class Scout:
     sample: Sequence[Sequence[str]]
     named: bool
     """Whether the user chose the columns, so that all are to be read."""
-    nearest: Fitted | None = field(default=None, init=False)
-    """After a failure: a rule that all examples but one support, if too few to rely on."""
 
     def view(self, places: Sequence[int]) -> View:
         return View(tuple(places), tuple(self.names[at] for at in places))
@@ -34,21 +32,29 @@ class Scout:
     def search(self, examples: Sequence[Example]) -> Fitted | None:
         """A rule for all the examples or, failing a sound one, for all but a few slips."""
         whole = self._grown(examples, examples)
-        if whole and (whole.is_sound or len(examples) <= MIN_SUPPORT):
+        if (whole and whole.is_sound) or len(examples) <= MIN_SUPPORT:
             return whole
+        found = self.nearest(examples)
+        return self._widened(found) if found and found.is_acceptable else whole
+
+    def nearest(self, examples: Sequence[Example]) -> Fitted | None:
+        """A sound rule that nearly all the examples support."""
         for part in _parts(examples):
             found = self._fitted(part, examples)
-            if found and found.is_sound and found.is_acceptable:
-                return (len(found.supporters) > len(part) and self._refit(found)) or found
-            if found and found.is_sound and len(found.missed) == 1:
-                self.nearest = found
-                break
-        return whole
+            if found and found.is_sound and len(found.missed) <= max(1, tolerated(len(examples))):
+                return found
+        return None
 
-    def _refit(self, found: Fitted) -> Fitted | None:
-        """On every example that supports it, since each makes more rows familiar."""
-        again = self._grown(found.supporters, found.examples)
-        return again if again and again.is_sound else None
+    def _widened(self, found: Fitted) -> Fitted:
+        """Learned again from all its supporters, and from misses that are no slips but new cases."""
+        if len(found.examples) <= MAX_LEFT_OUT:
+            return found
+        new = [item for at, item in found.missed.items() if at in found.answers.doubts]
+        for extra in [[], *([item] for item in found.view.varied(new, ROUNDS))]:
+            again = self._grown([*extra, *found.supporters], found.examples)
+            if again and again.is_sound and len(again.missed) <= len(found.missed):
+                found = again
+        return found
 
     def _grown(self, pool: Sequence[Example], examples: Sequence[Example]) -> Fitted | None:
         """Learns from a varied few of `pool`, and adds those of it that fail or stay in doubt."""

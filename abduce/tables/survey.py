@@ -44,11 +44,13 @@ class Survey:
     sample: list[tuple[str, ...]] = field(default_factory=list)
     type: CellType = "text"
     rows_read: int = 0
+    fault: str = ""
+    """Why some rows cannot be read, if any cannot."""
 
     def read(self) -> None:
         examples = _Spread[tuple[Example, Any]](MAX_EXAMPLES)
         sample = _Spread[tuple[str, ...]](MAX_SAMPLE)
-        for batch in self.table.batches():
+        for batch in self.table.batches([self.target]):
             outputs, faults = batch.texts(self.target), batch.faults([], self.target)
             everything = range(len(outputs))
             filled = [at for at in compress(everything, outputs) if outputs[at].strip()]
@@ -58,6 +60,9 @@ class Survey:
             values = batch.values(self.target, chosen)
             examples.items += zip(self._examples(batch, chosen), values, strict=True)
             sample.items += self._cells(batch, sample.wanted(empty))
+            self.fault = self.fault or next(
+                iter(batch.faults(self.sources, self.target).values()), ""
+            )
             self.rows_read += len(outputs)
         usable = [pair for pair in examples.items if "".join(pair[0].cells).strip()]
         self.examples, self.sample = [example for example, _ in usable], sample.items
@@ -65,7 +70,7 @@ class Survey:
 
     def fetch(self, rows: Collection[Any]) -> Iterator[Example]:
         """These rows in full, with what the column holds."""
-        for batch in self.table.batches():
+        for batch in self.table.batches([self.target]):
             numbers = batch.numbers
             yield from self._examples(batch, [numbers.index(row) for row in rows if row in numbers])
 

@@ -50,7 +50,8 @@ class Sweep:
         sources = [*map(self.table.find, self.rule.columns)]
         waiting: deque[tuple[_Work, Future[Answers]]] = deque()
         tried = False
-        for batch in self.table.batches():
+        existing = [self.target.place] * (self.target.place < len(self.table.names))
+        for batch in self.table.batches([*sources, *existing]):
             work = self._work(batch, sources)
             if work.inputs and not tried:
                 self._try(work.inputs[:TRIAL_ROWS])
@@ -101,10 +102,10 @@ class Sweep:
         for at, fault in work.faults.items():
             cells[at], doubts[at] = "", Doubt(fault)
         for at in compress(range(size), work.existing):
-            if (value := work.existing[at]).strip():
+            if (value := work.existing[at]).strip() and at not in work.faults:
                 answer = doubts.pop(at).answer if at in doubts else cells[at]
                 report.kept += 1
-                if answer != value and inputs[at] and at not in work.faults:
+                if answer != value and inputs[at]:
                     report.contradict(Contradiction(batch.numbers[at], value, answer))
                 cells[at] = ""
         if self.guess:

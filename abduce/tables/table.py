@@ -60,8 +60,8 @@ class Table(ABC):
         """What the copy could not carry over."""
 
     @abstractmethod
-    def batches(self) -> Iterator[Batch]:
-        """Reads the rows afresh."""
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        """Reads the rows afresh. Only these `columns` may be asked for in full."""
 
     @abstractmethod
     def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:

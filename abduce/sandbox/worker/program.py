@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from json.encoder import encode_basestring
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -56,7 +57,7 @@ class Program:
         """A line of JSON: the values, and the errors by position. Raises only `MemoryError`."""
         parts: list[str] = []
         errors = {}
-        function, as_array, quote = self.function, self.as_array, _ENCODER.encode
+        function, as_array, quote = self.function, self.as_array, encode_basestring
         for value in inputs:
             try:
                 function = function or self.load()

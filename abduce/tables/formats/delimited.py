@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress, islice, repeat
-from operator import itemgetter
+from itertools import compress, islice, repeat
+from operator import itemgetter, not_
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +15,47 @@ from abduce.tables.formats.text import MAX_ROW_CHARACTERS, TextFile, lines_of
 from abduce.tables.table import Batch, Change, Table, Target, find_header
 
 SEPARATORS = ",;\t|"
+CHUNK_ROWS = 256
+"""Rows are parsed so many at a time, and dropped before the garbage collector has to visit them."""
 
 
 @dataclass
 class Records(Batch):
-    rows: list[list[str]]
     raw: list[str]
     """Each row as the file has it, with its line end."""
+    parse: Callable[[Iterable[str]], Iterator[list[str]]]
+    width: int
+    columns: dict[int, list[str]]
+    """Those that were asked for, in full."""
     regular: bool = True
-    """Whether every row had as many cells as the header."""
+    """Whether every row has as many cells as the header."""
     overlong: list[int] = field(default_factory=list)
+    _picked: tuple[Sequence[int], list[list[str]]] = ((), [])
+
+    def read(self) -> int:
+        """Fills `columns`, and counts the rows: fewer than `raw` has if some span its items."""
+        # One more empty line is an empty row, unless it falls inside quotes.
+        reader, count = self.parse([*self.raw, "\n"]), 0
+        rows = [*islice(reader, CHUNK_ROWS)]
+        while rows:
+            if not (following := [*islice(reader, CHUNK_ROWS)]):
+                rows.pop()
+            if set(map(len, rows)) - {self.width}:
+                self.regular = False
+                for at, row in enumerate(rows, count):
+                    self.overlong += [at] * bool("".join(row[self.width :]).strip())
+                    row += [""] * (self.width - len(row))
+            for place, column in self.columns.items():
+                column += map(itemgetter(place), rows)
+            count, rows = count + len(rows), following
+        return count
 
     def values(self, column: int, at: Sequence[int] | None = None) -> list[str]:
-        rows = self.rows if at is None else map(self.rows.__getitem__, at)
-        return [*map(itemgetter(column), rows)]
+        if at is None:
+            return self.columns[column]
+        if at is not self._picked[0]:
+            self._picked = at, [*self.parse(self.raw[place] for place in at)]
+        return [row[column] if column < len(row) else "" for row in self._picked[1]]
 
     def texts(self, column: int, at: Sequence[int] | None = None) -> list[str]:
         return composed(self.values(column, at))
@@ -37,9 +64,9 @@ class Records(Batch):
         return dict.fromkeys(self.overlong, "the row has more cells than the header")
 
     def size(self) -> int:
-        if all(map(str.strip, self.values(0))):
-            return len(self.rows)
-        return sum(map(bool, map(str.strip, map("".join, self.rows))))
+        first = map(str.strip, next(iter(self.columns.values())))
+        suspects = self.parse(compress(self.raw, map(not_, first)))
+        return len(self.raw) - sum(not "".join(row).strip() for row in suspects)
 
 
 class Delimited(Table):
@@ -62,24 +89,28 @@ class Delimited(Table):
         (self._separator, padded), header = max(headers.items(), key=lambda item: item[1].merit)
         spaced = [name.startswith(" ") and not name.endswith(" ") for name in header.names[1:]]
         self._padded = padded or (bool(spaced) and all(spaced))
-        self._header = header.row
         super().__init__(str(path), header.names)
+        self._top, _ = self._joined(top, 1, header.row + 1)
+        if top and len(self._top) <= header.row:
+            raise self._open_quote(len(self._top) + 1)
         self._special = re.compile(f'["\r\n{re.escape(self._separator)}]')
 
-    def batches(self) -> Iterator[Records]:
-        width, number = len(self.names), self._header + 2
-        skip = self._header + 1
-        for rows, raw in self._records():
-            rows, raw, skip = rows[skip:], raw[skip:], max(skip - len(rows), 0)
-            batch = Records(range(number, number + len(rows)), rows, raw)
-            number += len(rows)
-            if set(map(len, rows)) != {width}:
-                batch.regular = False
-                for at in compress(range(len(rows)), map(width.__ne__, map(len, rows))):
-                    batch.overlong += [at] * bool("".join(rows[at][width:]).strip())
-                    rows[at] += [""] * (width - len(rows[at]))
-            if rows:
+    def batches(self, columns: Sequence[int]) -> Iterator[Records]:
+        number, line, unfinished = len(self._top) + 1, len(lines_of("".join(self._top))) + 1, ""
+        skip = sum(map(len, self._top))
+        for block in self._file.blocks():
+            lines, rest, skip = lines_of(unfinished + block[skip:]), [], 0
+            batch = self._batch(number, lines, columns)
+            if batch.read() != len(lines):
+                raw, rest = self._joined(lines, line)
+                (batch := self._batch(number, raw, columns)).read()
+            number, line = number + len(batch.raw), line + len(lines) - len(rest)
+            if batch.raw:
                 yield batch
+            if len(unfinished := "".join(rest)) > MAX_ROW_CHARACTERS:
+                break
+        if unfinished:
+            raise self._open_quote(line)
 
     def cell(self, answer: str, target: Target) -> str:
         if not self._file.holds(answer):
@@ -98,14 +129,14 @@ class Delimited(Table):
         if is_new and not self._file.holds(target.name):
             raise InputError(f"{target.name!r} cannot be written in {self._file.encoding}")
         splice = _Splicer(self._separator, self._padded, target.place, is_new)
-        top = [*islice(chain.from_iterable(raw for _, raw in self._records()), self._header + 1)]
+        top = list(self._top)
         if is_new:
             top[-1] = splice.one(top[-1], *self._quoted([target.name]))
         with self._file.copy(path) as file:
             file.writelines(top)
             for batch, cells in changes:
                 is_last = batch.regular and target.place >= len(self.names) - 1
-                file.write(splice.all(batch.raw, self._quoted(cells), is_last))
+                file.writelines(splice.all(batch.raw, self._quoted(cells), is_last))
 
     def _quoted(self, cells: list[str]) -> list[str]:
         special = self._special.search
@@ -121,26 +152,18 @@ class Delimited(Table):
             lines, delimiter=self._separator, skipinitialspace=self._padded, strict=strict
         )
 
-    def _records(self) -> Iterator[tuple[list[list[str]], list[str]]]:
-        """Block by block, the rows and the text of each."""
-        unfinished, line = "", 1
-        for block in self._file.blocks():
-            lines = lines_of(unfinished + block)
-            # One more empty line is an empty row, unless it falls inside quotes.
-            *rows, last = self._reader([*lines, "\n"])
-            raw = lines if len(rows) == len(lines) else self._joined(lines, len(rows), line)
-            unfinished = "".join(lines)[sum(map(len, raw)) :] if last else ""
-            line += len(lines) - len(lines_of(unfinished))
-            yield rows, raw
-            if len(unfinished) > MAX_ROW_CHARACTERS:
-                break
-        if unfinished:
-            raise self._open_quote(line)
+    def _batch(self, number: int, raw: list[str], columns: Sequence[int]) -> Records:
+        numbers, empty = range(number, number + len(raw)), {place: list[str]() for place in columns}
+        return Records(numbers, raw, self._reader, len(self.names), empty)
 
-    def _joined(self, lines: list[str], count: int, first_line: int) -> list[str]:
-        """The text of the first `count` rows, where some cells hold line breaks."""
-        reader, raw, start = self._reader(lines), [], 0
-        for _ in islice(reader, count):
+    def _joined(
+        self, lines: list[str], first_line: int, most: int | None = None
+    ) -> tuple[list[str], list[str]]:
+        """The text of each row, where cells may hold line breaks, and the lines left over."""
+        reader, raw, start = self._reader([*lines, "\n"]), [], 0
+        for _ in islice(reader, most):
+            if reader.line_num > len(lines):
+                break
             own = lines[start : reader.line_num]
             if len(own) > 1:  # Read leniently, a stray quote would swallow the rows below it.
                 try:
@@ -149,7 +172,7 @@ class Delimited(Table):
                     raise self._open_quote(first_line + start) from None
             raw.append("".join(own))
             start = reader.line_num
-        return raw
+        return raw, lines[start:]
 
     def _open_quote(self, line: int) -> InputError:
         return InputError(f'{self.label}: a quote (") on line {line:,} is not closed properly')
@@ -166,15 +189,21 @@ class _Splicer:
         self._cells = re.compile(f"(?:^|{mark}){spaces}{cell}").findall
         self._separator, self._place, self._is_new = separator + " " * padded, place, is_new
 
-    def all(self, raw: list[str], cells: list[str], is_last: bool) -> str:
+    def all(self, raw: list[str], cells: list[str], is_last: bool) -> Iterator[str]:
         """`is_last`: in every row, the cell is the last or comes just after it."""
-        end = raw[0][len(raw[0].rstrip("\r\n")) :]
+        for start in range(0, len(raw), 4 * CHUNK_ROWS):
+            rows, own = (items[start : start + 4 * CHUNK_ROWS] for items in (raw, cells))
+            yield (is_last and self._appended(rows, own)) or "".join(map(self.one, rows, own))
+
+    def _appended(self, rows: list[str], cells: list[str]) -> str | None:
+        """All at once, if the rows end alike, just where their cells go."""
+        end = rows[0][len(rows[0].rstrip("\r\n")) :]
         tail = end if self._is_new else self._separator + end
-        if is_last and end and all(map(str.endswith, raw, repeat(tail))):
-            *bodies, _ = (text := "".join(raw)).split(tail)
-            if len(bodies) == len(raw) and (end != "\n" or "\r" not in text):
+        if end and all(map(str.endswith, rows, repeat(tail))):
+            *bodies, _ = (text := "".join(rows)).split(tail)
+            if len(bodies) == len(rows) and (end != "\n" or "\r" not in text):
                 return end.join(map(self._separator.join, zip(bodies, cells, strict=True))) + end
-        return "".join(map(self.one, raw, cells))
+        return None
 
     def one(self, row: str, cell: str) -> str:
         if not cell and not (self._is_new and row.strip()):

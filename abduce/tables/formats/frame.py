@@ -41,7 +41,7 @@ class Frame(Table):
         self.copy: Any = None
         """What `write` made."""
 
-    def batches(self) -> Iterator[Slice]:
+    def batches(self, columns: Sequence[int]) -> Iterator[Slice]:
         for start in range(0, len(self._frame), BATCH_ROWS):
             part = self._frame.iloc[start : start + BATCH_ROWS]
             yield Slice(part.index.tolist(), part)

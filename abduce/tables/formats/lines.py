@@ -14,7 +14,7 @@ from abduce.tables.formats.text import TextFile, lines_of
 from abduce.tables.table import Batch, Change, Table, Target, folded
 from abduce.tasks.files import parse_json
 
-_GAP = re.compile(r"[\s{:,]*")
+_GAP = re.compile(r"[\s:,]*")
 _COMPACT = re.compile(r'\s*\{"[^"]*":\S')
 _value_at = json.JSONDecoder().raw_decode
 
@@ -37,12 +37,12 @@ class Lines(Table):
     def __init__(self, path: Path, wanted: Sequence[str], encoding: str | None = None) -> None:
         super().__init__(str(path), [])
         self._file = TextFile(path, encoding)
-        for batch in self.batches():  # An object may leave out a key, so read until all are seen.
+        for batch in self.batches([]):  # An object may leave out a key, so read until all are seen.
             self.names[:] = dict.fromkeys(chain(self.names, *batch.rows))
             if set(map(folded, wanted)) <= set(map(folded, self.names)):
                 break
 
-    def batches(self) -> Iterator[Objects]:
+    def batches(self, columns: Sequence[int]) -> Iterator[Objects]:
         start = 1
         for raw in map(lines_of, self._file.blocks()):
             numbers = range(start, start := start + len(raw))
@@ -90,7 +90,7 @@ def _replaced(line: str, name: str, cell: str) -> str:
         value, end = _value_at(line, start)
         return value, start, end
 
-    end, closing, span = 0, len(line[: line.rindex("}")].rstrip()), (0, 0)
+    end, closing, span = line.index("{") + 1, len(line[: line.rindex("}")].rstrip()), (0, 0)
     while end < closing:
         key, _, end = item(end)
         _, start, end = item(end)

@@ -44,7 +44,7 @@ class Parquet(Table):
         codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
         self._codec = codec if codec in ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4") else "NONE"
 
-    def batches(self) -> Iterator[Columns]:
+    def batches(self, columns: Sequence[int]) -> Iterator[Columns]:
         start = 1
         with self._opened() as file:
             for data in file.iter_batches(BATCH_ROWS):
@@ -94,7 +94,7 @@ class Parquet(Table):
             self._types[target] = _NEW_TYPES.get(target.type, pa.string())
             if target.place < len(self.names):
                 own = self._schema.types[target.place]
-                arrays = (batch.data.column(target.place) for batch in self.batches())
+                arrays = (batch.data.column(target.place) for batch in self.batches([target.place]))
                 if (_is_text(own) and target.type == "text") or any(
                     array.null_count < len(array) for array in arrays
                 ):

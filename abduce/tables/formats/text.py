@@ -12,7 +12,7 @@ import charset_normalizer
 
 from abduce.errors import InputError
 
-BLOCK = 2**19
+BLOCK = 2**20
 MAX_ROW_CHARACTERS = 2**24
 _BOM = "\ufeff"
 

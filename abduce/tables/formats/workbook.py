@@ -20,7 +20,7 @@ import openpyxl
 from openpyxl.utils.datetime import to_excel
 
 from abduce.errors import InputError
-from abduce.tables.cells import UnfitError, parsed
+from abduce.tables.cells import UnfitError, parsed, text_of
 from abduce.tables.formats import sheet_xml
 from abduce.tables.formats.sheet_xml import Cell
 from abduce.tables.table import BATCH_ROWS, Batch, Change, Table, Target, find_header
@@ -45,9 +45,11 @@ class Rows(Batch):
     def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
         found = {}
         for at, saved in enumerate(self.formulas):
+            if not saved or text_of(self.values(target, [at])[0]).strip():
+                continue
             if not all(saved.get(column, True) for column in sources):
                 found[at] = "a formula has no saved result: open and save the workbook"
-            elif target in saved and not str(self.values(target, [at])[0] or "").strip():
+            elif target in saved:
                 found[at] = "the cell holds a formula"
         return found
 
@@ -78,7 +80,7 @@ class Workbook(Table):
             names.pop()
         super().__init__(f"sheet {self._title!r} of {path}", names)
 
-    def batches(self) -> Iterator[Rows]:
+    def batches(self, columns: Sequence[int]) -> Iterator[Rows]:
         with self._opened() as book, zipfile.ZipFile(self._path) as archive:
             rows = islice(_rows(book[self._title]), self._header, None)
             formulas: Iterator[dict[int, bool]] = repeat({})

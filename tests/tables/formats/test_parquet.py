@@ -1,0 +1,52 @@
+from datetime import date
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import abduce
+from tests.tables.samples import write_rule
+
+
+def applied(columns, rule):
+    pq.write_table(pa.table(columns), "in.parquet")
+    result = abduce.apply(rule, "in.parquet", "new", out="out.parquet")
+    return pq.read_table("out.parquet"), result
+
+
+def test_other_columns_keep_their_values_and_types():
+    others = {
+        "name": pa.array([0.1, None, 3], pa.float32()),
+        "id": pa.array([2**63 - 1, None, 0]),
+        "at": pa.array([1, 2, None], pa.timestamp("ns", "Europe/Paris")),
+        "tags": pa.array([["a"], [], None]),
+    }
+    table, _ = applied(others, write_rule("f'<{text}>'"))
+    assert table.drop_columns("new").equals(pq.read_table("in.parquet"))
+    assert table["new"].to_pylist() == ["<0.1>", None, "<3>"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "example", "good", "made", "bad"),
+    [
+        (pa.int8(), 1, "12", 12, "300"),
+        (pa.int64(), 1, "-4", -4, "1.5"),
+        (pa.decimal128(6, 2), Decimal("1.50"), "2.25", Decimal("2.25"), "2.255"),
+        (pa.date32(), date(2020, 1, 1), "2024-02-29", date(2024, 2, 29), "2023-02-29"),
+    ],
+)
+def test_the_column_keeps_its_type_and_an_answer_that_does_not_fit_is_doubtful(
+    kind, example, good, made, bad
+):
+    columns = {"name": ["x", good, bad], "new": pa.array([example, None, None], kind)}
+    table, result = applied(columns, write_rule("text"))
+    assert (table["new"].type, table["new"].to_pylist()) == (kind, [example, made, None])
+    assert result.doubts[0].rows == [3]
+
+
+def test_an_empty_column_takes_the_type_of_the_rule():
+    pd.DataFrame({"name": ["a"], "new": pd.array([None], "Int64")}).to_parquet("in.parquet")
+    abduce.apply(write_rule("text * 2"), "in.parquet", "new", out="out.parquet")
+    assert pd.read_parquet("out.parquet")["new"].tolist() == ["aa"]

@@ -1,0 +1,127 @@
+import re
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pytest
+from openpyxl.chart import BarChart, Reference
+from openpyxl.styles import Font
+
+import abduce
+from abduce.errors import InputError
+from tests.tables.samples import INITIALS, PEOPLE, write_rule
+
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def workbook(rows, prepare=lambda book: None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append([None if cell == "" else cell for cell in row])
+    prepare(book)
+    book.save("in.xlsx")
+    return "in.xlsx"
+
+
+def parts(name):
+    with zipfile.ZipFile(name) as archive:
+        return {part: archive.read(part) for part in archive.namelist()}
+
+
+def rewrite_sheet(change):
+    held = parts("in.xlsx")
+    with zipfile.ZipFile("in.xlsx", "w") as archive:
+        for part, content in held.items():
+            archive.writestr(part, change(content) if part == SHEET else content)
+
+
+def column(letter, **options):
+    return openpyxl.load_workbook("out.xlsx", **options).active[letter]
+
+
+def test_charts_other_sheets_formats_and_saved_results_are_carried_over():
+    def prepare(book):
+        book.active["E4"], book.active["D7"].font = "=1+1", Font(bold=True)
+        book.create_sheet("Notes")["A1"] = "=SUM(1,2)"
+        (chart := BarChart()).add_data(Reference(book.active, 1, 4, 1, 6))
+        book.active.add_chart(chart, "H2")
+
+    workbook([["Initials"], [], *PEOPLE], prepare)
+    rewrite_sheet(lambda xml: re.sub(rb"(<f>1\+1</f>)<v ?/>", rb"\1<v>2</v>", xml))
+    result = abduce.fill("in.xlsx", "initials", out="out.xlsx")
+    assert (result.rows, result.filled) == (5, 2)
+    assert [cell.value for cell in column("D")[3:]] == INITIALS
+    assert column("D")[6].font.bold
+    assert (column("E")[3].value, column("E", data_only=True)[3].value) == ("=1+1", 2)
+    before, after = parts("in.xlsx"), parts("out.xlsx")
+    assert {part for part in before if before[part] != after[part]} <= {SHEET, "xl/workbook.xml"}
+    assert any("chart" in part for part in after)
+
+
+def test_computed_text_is_never_a_formula_or_markup():
+    table = workbook([["name"], ["1+1"], ["<b>&amp; "], ["\n2"]])
+    abduce.apply(write_rule("'=' + text"), table, "new", out="out.xlsx")
+    made = [(cell.value, cell.data_type) for cell in column("B")]
+    assert made == [("new", "s"), ("=1+1", "s"), ("=<b>&amp; ", "s"), ("=\n2", "s")]
+    rows = openpyxl.load_workbook("out.xlsx", read_only=True).active.values
+    assert next(rows) == ("name", "new")  # which goes by the sheet's recorded size
+
+
+def test_dates_and_numbers_reach_the_rule_as_text_and_answers_keep_the_examples_type():
+    days = [
+        datetime(2021, 3, 4),
+        datetime(1999, 12, 25),
+        datetime(2010, 7, 19),
+        datetime(2024, 2, 9),
+    ]
+    rows = [[day, day.year if at < 3 else ""] for at, day in enumerate(days)]
+    abduce.fill(workbook([["day", "year"], *rows]), "year", out="out.xlsx")
+    assert column("B")[4].value == 2024
+
+
+@pytest.mark.parametrize("example", [datetime(2020, 1, 2), ""])
+def test_a_date_is_shown_as_a_date(example):
+    table = workbook([["name", "day"], ["2020-01-02", example], ["2024-02-29", ""], ["soon", ""]])
+    result = abduce.apply(write_rule("text", cell_type="date"), table, "day", out="out.xlsx")
+    assert [cell.value for cell in column("B")[2:]] == [datetime(2024, 2, 29), None]
+    assert result.doubts[0].rows == [4]
+
+
+def test_a_number_that_would_lose_digits_is_doubtful():
+    table = workbook([["name"], ["12.5"], ["007"], ["12345678901234567890"]])
+    abduce.apply(write_rule("text", cell_type="number"), table, "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")[1:]] == [12.5, None, None]
+
+
+def test_a_formula_is_never_overwritten_or_read_as_empty():
+    table = workbook(
+        [["name", "x", "new"], ["a", "b", '=""'], [], ["c", "=A4", ""], ["d", "e", ""]]
+    )
+    result = abduce.apply(write_rule("'+'.join(row)", ["name", "x"]), table, "new", out="out.xlsx")
+    assert [cell.value for cell in column("C")[1:]] == ['=""', None, None, "d+e"]
+    assert [group.rows for group in result.doubts] == [[2], [4]]
+
+
+def test_cells_need_no_references_and_elements_may_have_a_prefix():
+    def terse(xml):
+        xml = re.sub(rb' r="\w+"', b"", xml).replace(b"xmlns=", b"xmlns:x=")
+        return re.sub(rb"<(/?)(?=\w)", rb"<\1x:", xml)
+
+    workbook([["name", "x"], ["a", 1], ["b", 2]])
+    rewrite_sheet(terse)
+    abduce.apply(write_rule("text * 2"), "in.xlsx", "new", out="out.xlsx")
+    assert [cell.value for cell in column("C")] == ["new", "aa", "bb"]
+
+
+def test_the_sheet_must_be_named_when_two_have_the_column():
+    table = workbook([["name"], ["a"]], lambda book: book.copy_worksheet(book.active))
+    with pytest.raises(InputError, match="--sheet from Sheet, Sheet Copy"):
+        abduce.apply(write_rule("text"), table, "new", out="out.xlsx")
+    abduce.apply("rule.py", table, "new", out="out.xlsx", sheet="sheet copy")
+    book = openpyxl.load_workbook("out.xlsx")
+    assert (book["Sheet"]["B2"].value, book["Sheet Copy"]["B2"].value) == (None, "a")
+
+
+def test_a_new_column_never_lands_on_unnamed_values():
+    with pytest.raises(InputError, match="right of its last column"):
+        abduce.apply(write_rule("text"), workbook([["name"], ["a", "note"]]), "new", out="out.xlsx")

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import abduce
+from abduce.errors import NoRuleError
+from tests.tables.samples import INITIALS, PEOPLE, write_rule
+
+
+def test_a_dataframe_is_copied_and_its_result_is_a_function():
+    frame = pd.DataFrame(PEOPLE[1:], columns=PEOPLE[0], index=[*"aabcd"]).replace("", np.nan)
+    before = frame.copy()
+    result = abduce.fill(frame, column="initials")
+    pd.testing.assert_frame_equal(frame, before)
+    pd.testing.assert_frame_equal(result.table, frame.assign(initials=INITIALS))
+    assert result("Alan Turing") == result({"Name": "Alan Turing"}) == "AT"
+    assert result("Mary Ann de la Cruz") is result(np.nan) is result(pd.NA) is None
+    assert result("Mary Ann de la Cruz", guess=True).startswith("M")
+    later = abduce.apply(result, pd.DataFrame({"name": ["Paul Erdős", None]}), "initials")
+    assert later.table["initials"].fillna("-").tolist() == ["PE", "-"]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Int16", "object", "category"])
+def test_the_column_keeps_its_dtype(dtype):
+    days = pd.to_datetime(["2021-03-04", "1999-12-25", "2010-07-19", "2024-02-09", None])
+    years = pd.Series([2021, 1999, 2010, None, None], dtype=dtype)
+    result = abduce.fill(pd.DataFrame({"day": days, "year": years}), column="year")
+    made = result.table["year"]
+    assert (str(made.dtype), made[3], pd.isna(made[4])) == (dtype, 2024, True)
+    assert (result.filled, result.doubtful, result(pd.Timestamp("1987-06-05"))) == (1, 0, 1987)
+
+
+def test_a_fraction_is_not_squeezed_into_a_column_of_integers():
+    frame = pd.DataFrame({"name": [2, 3, 4], "half": pd.array([1, None, None], "Int64")})
+    result = abduce.apply(write_rule("int(text) / 2"), frame, "half")
+    assert result.table["half"].tolist() == [1, pd.NA, 2]
+    assert result.doubts[0].rows == [1]
+
+
+def test_no_rule_is_an_error():
+    with pytest.raises(NoRuleError):
+        abduce.fill(pd.DataFrame({"a": ["x", "y", "z"], "b": ["quartz", "fjord", None]}), "b")
