@@ -30,8 +30,8 @@ from tests.scripted import ScriptedModel
 DATASET = "arc-agi-2/evaluation"
 POOLS = [PUBLIC_DATA / "recordings" / f"land-dec{day}.jsonl.gz" for day in (11, 12, 13)]
 SEEDS = range(5)
-SHARES = {"a quarter": 1 / 4, "a third": 1 / 3, "half": 1 / 2, "any cost": 100}
-FLAT_USD = 5.95, 8.93
+SHARES = {"any cost": 100, "half": 1 / 2, "a third": 1 / 3, "a quarter": 1 / 4}
+FLAT_USD = 8.93
 TRIALS = 500
 LIVE_TRIALS = 50
 
@@ -109,7 +109,7 @@ def accuracy() -> None:
     whole = [item.points[1] for item in tuned([100] * len(POOLS), 0, trials=1)]
     prices = {name: [share * at.cost_per_task for at in whole] for name, share in SHARES.items()}
     inputs = [at.figures["inputs"] / at.figures["tasks"] for at in whole]
-    prices |= {f"${usd} an input": [usd * count for count in inputs] for usd in FLAT_USD}
+    prices[f"${FLAT_USD} an input"] = [FLAT_USD * count for count in inputs]
     points = []
     print("| Price | Cost an input | pass@2 | 95% interval | Range over seeds | pass@1 |")
     for name, row in prices.items():

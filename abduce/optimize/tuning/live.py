@@ -167,14 +167,17 @@ class LiveSearch:
         return bool(least > self._price or (best and entrant.is_behind(best, PRUNE_ERRORS)))
 
     def _entrants(self, trials: Sequence[FrozenTrial]) -> list[Entrant]:
-        stored = filter(None, (trial.user_attrs.get("entrant") for trial in trials))
-        tried = (Entrant(load_plan(item["plan"]), item["scores"], item["costs"]) for item in stored)
-        return [*self._others, *tried]
+        return [*self._others, *stored_entrants(trials)]
 
     def _field(self, trials: Sequence[FrozenTrial], price: float) -> list[Entrant]:
         """Those that ran every task and kept to the price."""
         whole = (item for item in self._entrants(trials) if len(item.scores) == len(self._problems))
         return [item for item in whole if item.price <= price]
+
+
+def stored_entrants(trials: Sequence[FrozenTrial]) -> list[Entrant]:
+    stored = filter(None, (trial.user_attrs.get("entrant") for trial in trials))
+    return [Entrant(load_plan(item["plan"]), item["scores"], item["costs"]) for item in stored]
 
 
 def _best(field: Sequence[Entrant]) -> Entrant | None:

@@ -15,7 +15,7 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
 from abduce.cache import digest
-from abduce.cache.locks import POLL_SECONDS, Locks
+from abduce.cache.locks import Locks
 from abduce.errors import InputError, StoppedError, StorageError
 from abduce.programs import Plan
 
@@ -55,7 +55,6 @@ class Study:
     """The trials for one `identity`: a digest of everything that a trial's value depends on."""
 
     def __init__(self, storage: BaseStorage, identity: str) -> None:
-        self._identity = identity
         self._study = optuna.create_study(
             storage=storage,
             study_name=f"abduce-{identity[:32]}",
@@ -71,7 +70,9 @@ class Study:
     def finished(self) -> list[FrozenTrial]:
         return self._study.get_trials(deepcopy=False, states=FINISHED)
 
-    def optimize(self, search: Search, trials: int, after_trial: Callable[[int], None]) -> None:
+    def optimize(
+        self, search: Search, trials: int, seed: int, after_trial: Callable[[int], None]
+    ) -> None:
         """Until the study has so many finished trials, whoever ran them."""
         earlier = self.finished()
         if len(earlier) < trials:
@@ -81,8 +82,8 @@ class Study:
                 self._study.enqueue_trial(params)
             trial = self._study.ask()
             # By number, so that a rerun repeats itself and two workers do not repeat each other.
-            seed = int(digest(self._identity, trial.number)[:8], 16)
-            self._study.sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True)
+            lot = int(digest(seed, trial.number)[:8], 16)
+            self._study.sampler = optuna.samplers.TPESampler(seed=lot, multivariate=True)
             try:
                 self._study.tell(trial, search.run(trial, earlier))
             except optuna.TrialPruned:
@@ -113,7 +114,8 @@ def opened(location: Path | str) -> Iterator[BaseStorage]:
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        if "://" not in str(location):
+        # A mistyped URL must not become a file that is named after its password.
+        if not re.search(r"://|:.*@", str(location)):
             yield _journal(Path(location))
             return
         try:
@@ -180,8 +182,7 @@ def _journal(path: Path) -> JournalStorage:
         # Optuna would append to any file at all.
         if not b'{"op_code":'.startswith(start[:11]):
             raise InputError(f"{path} is not an Optuna journal; for SQLite, give sqlite:///{path}")
-        lock: Any = _JournalLock(_locks(path.resolve()))
-        return JournalStorage(JournalFileBackend(str(path), lock))
+        return JournalStorage(_Journal(path))
     except OSError as error:
         raise StorageError(f"cannot use the study in {path}: {error.strerror}") from None
     except json.JSONDecodeError:
@@ -193,16 +194,20 @@ def _locks(journal: Path) -> Locks:
     return Locks(journal.with_name(f"{journal.name}.locks"))
 
 
-class _JournalLock:
-    """Optuna's own lock outlives a killed worker, and stalls the next one for 30 seconds."""
+class _Journal(JournalFileBackend):
+    """Optuna's file, under a lock that ends with its holder: its own stalls a killed worker's
+    successor for 30 seconds. Nor does it wait for the disk, which takes longer than a replayed
+    trial. A trial lost to a power cut is run again from the cache.
+    """
 
-    def __init__(self, locks: Locks) -> None:
-        self._locks = locks
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self._path = path.resolve()
 
-    def acquire(self) -> bool:
-        while not self._locks.try_acquire("journal"):
-            time.sleep(POLL_SECONDS)
-        return True
-
-    def release(self) -> None:
-        self._locks.release("journal")
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        text = "".join(json.dumps(log, separators=(",", ":")) + "\n" for log in logs)
+        try:
+            with _locks(self._path).holding("journal"), self._path.open("ab") as file:
+                file.write(text.encode())
+        except OSError as error:
+            raise StorageError(f"cannot write {self._path}: {error.strerror}") from None

@@ -24,6 +24,7 @@ from abduce.optimize.tuning.pool import Pool
 from abduce.optimize.tuning.replay import ReplaySearch
 from abduce.optimize.tuning.study import Search, Study, opened
 from abduce.programs import Artifact, Plan, Solver
+from abduce.programs.prompts import STEP_ROLES
 
 LIVE_FRONTIER = 1 / 4, 1 / 2
 """Shares of the price asked for. Dearer plans are pruned, so nothing is known of them."""
@@ -79,7 +80,7 @@ class Tuner:
         self._setting = digest(
             Artifact.of(start).model_dump(mode="json"),
             [(item.name, item.identity, repr(item.tiers)) for item in self._profiles],
-            start.model_names(),
+            [models.name_for(role) for role in STEP_ROLES.values()] if models else None,
             float(options.price),
             seed,
         )
@@ -165,7 +166,7 @@ class Tuner:
             self.budget.check()
 
         try:
-            study.optimize(search, wanted, after_trial)
+            study.optimize(search, wanted, self._options.seed, after_trial)
             self.progress = f"{label}the finalists"
             search.finish(study.finished())
         except _ReserveReached as reached:

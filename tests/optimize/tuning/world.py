@@ -39,9 +39,13 @@ class Multiplier:
         self._asked = Counter()
         self._guard = threading.Lock()
 
-    def __call__(self, request):
+    def factor(self, request):
+        """The output for the input 1."""
         own = request.text.rpartition("</other_puzzle>")[2]
-        factor = int(re.search(r"^1\d\d$|(?<=: )1\d\d$", own + "\n" + request.puzzle, re.M)[0])
+        return int(re.search(r"^1\d\d$|(?<=: )1\d\d$", f"{own}\n{request.puzzle}", re.M)[0])
+
+    def __call__(self, request):
+        factor = self.factor(request)
         with self._guard:
             self._asked[key := (factor, request.step, request.body["model"])] += 1
             dice = random.Random(f"{key} {self._asked[key]}")
