@@ -43,7 +43,7 @@ def save_plot(points: Sequence[Point], path: Path, share: str = "score", per: st
         cost, value = place(point)
         low, high = point.figures["intervals"][share]
         axes.vlines(cost, 100 * low, 100 * high, color=colour, alpha=0.3)
-        [marks[point.name]] = axes.plot(cost, value, marker, markersize=size, color=colour)
+        [marks[point.name]] = axes.plot(cost, value, marker, ms=size, color=colour, clip_on=False)
     axes.legend(marks.values(), marks, frameon=False, ncols=4, loc=(0, 1.02))
     axes.set_xlabel(f"Mean cost per {per}")
     axes.set_ylabel(f"Held-out {share.replace('_at_', '@')}, % (95% interval)")

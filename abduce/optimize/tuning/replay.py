@@ -35,7 +35,8 @@ class _Climbed(NamedTuple):
         tasks may not show what they are good for.
         """
         loses = (self.scores < other.scores - 1e-9).any()
-        return not loses and bool(2 * self.costs.sum() <= other.costs.sum())
+        saving = other.costs.sum() - self.costs.sum()
+        return not loses and bool(saving > 0 and saving >= self.costs.sum())
 
 
 class ReplaySearch:
