@@ -17,6 +17,7 @@ Place = tuple[int, ...]  # how far each output has been written
 PIECE = 0.6  # the cost of one more piece
 FAILING = 6.0  # the cost of failing on all the unlabelled inputs
 SPREAD = 4.0  # how much dearer than the cheapest a candidate may be
+COPY = 4.2  # a part that costs this much may match a constant by chance
 BEAM = 24
 STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
 
@@ -144,12 +145,29 @@ class Concatenation:
                         yield from _cased([STRIP.giving(bare, t) for t in shorter], rest, folded)
 
     def _constant(self, text: str) -> Term:
-        # What every input holds was more likely copied than typed.
-        word = max(filter(str.isalnum, cuts.ATOM.findall(text.lower())), key=len, default="")
-        copied = word and any(all(word in v.lower() for v in c.values) for c in self.columns)
-        price = 1.5 + 2 / len(self.outputs) ** 2 if copied else 0.2
-        op = Op("{0}", "{0}", cuts.literal_cost(text) + price, text)
-        return op.leaf((text,) * len(self.outputs), (text,) * len(self.columns[0].probed))
+        """What every input holds was more likely copied than typed, above all in few examples."""
+        count, cost = len(self.outputs), cuts.literal_cost(text) + 0.2
+        word = max(filter(str.isalnum, cuts.ATOM.findall(text)), key=len, default="")
+        held = (all(word.lower() in v.lower() for v in column.values) for column in self.columns)
+        if word and any(held):
+            cost += 1.3 + 2 / count**2
+            # Priced just above the same text with `word` copied, so that it stays a rival.
+            sides = [side for side in text.split(word, 1) if side]
+            typed = sum(PIECE + 0.2 + cuts.literal_cost(side) for side in sides)
+            if count > 1 and (copy := min(self._copies(word), default=COPY)) < COPY:
+                cost = typed + copy + max(0.9 - 0.2 * count, -0.3)
+        op = Op("{0}", "{0}", cost, text)
+        return op.leaf((text,) * count, (text,) * len(self.columns[0].probed))
+
+    def _copies(self, word: str) -> Iterator[float]:
+        """The costs of taking `word` from every input, as a whole part or as its initial."""
+        for values in self.by_initials.get(_initials((word,) * len(self.outputs)), ()):
+            cost = min((term.cost for term in self.parts[values] if not term.shared), default=COPY)
+            cost += 0.8 * (values[0][0] != word[0])
+            if {value.lower() for value in values} == {word.lower()}:
+                yield cost
+            elif len(word) == 1 and word.isalpha():
+                yield cost + 1.2
 
     def _extend(self, beam: list[_Path], pieces: list[Term]) -> Iterator[_Path]:
         distinct = {(piece.probed, *piece.shared): piece for piece in reversed(pieces)}

@@ -82,3 +82,22 @@ def test_sure_is_what_the_exported_rules_and_predicate_say(examples):
         for value in test
     )
     assert findings.best.sure == expected == synthesize(make_task(examples, test))[0].sure
+
+
+@pytest.mark.parametrize(
+    ("examples", "copied", "typed"),
+    [
+        (
+            [("Ada Lovelace", "Lovelace, A."), ("Alan Turing", "Turing, A.")],
+            "Hopper, G.",
+            "Hopper, A.",
+        ),
+        ([("Ada Lovelace", "L. Ada"), ("Bo Li", "L. Bo")], "H. Grace", "L. Grace"),
+        ([("Ada King", "King/Ada"), ("Bo King", "King/Bo")], "Hopper/Grace", "King/Grace"),
+    ],
+)
+def test_a_constant_that_could_have_been_copied_is_only_a_rival(examples, copied, typed):
+    best, *rivals = synthesize(make_task(examples, ["Grace Hopper"]))
+    assert answer(best, "Grace Hopper") == copied
+    assert typed in [answer(rival, "Grace Hopper") for rival in rivals]
+    assert best.sure == (False,)
