@@ -6,6 +6,7 @@ python -m benchmarks.tables accuracy   the string sets, from three examples and 
 """
 
 import csv
+import filecmp
 import json
 import os
 import random
@@ -23,6 +24,8 @@ from benchmarks.common import PUBLIC_DATA, Row
 ROUNDS = 3
 EXAMPLES = 3
 CITIES = ["London", "Zürich", "Arlington, VA", "Kumbakonam", "São Paulo", "Brno", "Manila"]
+# The second is so cheap that nearly all of the time goes to reading, writing and doubting.
+RULES = {"initials": "{0[0]}.{1[0]}.", "surnames": "{1}"}
 PLAIN_LOOP = """
 import csv, runpy, sys
 transform = runpy.run_path(sys.argv[1])["transform"]
@@ -36,36 +39,35 @@ with open(sys.argv[2], newline="") as source, open(sys.argv[3], "w", newline="")
 
 
 def run() -> list[Row]:
+    return [row for rule in RULES for row in _timed(rule)]
+
+
+def _timed(rule: str) -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        _write_people(folder / "small.csv", 100)
-        _write_people(folder / "large.csv", 1_000_000)
+        _write_people(folder / "small.csv", 100, rule)
+        _write_people(folder / "large.csv", 1_000_000, rule)
         commands = {
+            "small": _abduce("fill", "small.csv"),
             "fill": _abduce("fill", "large.csv", "--export", "rule.py"),
             "apply": _abduce("apply", "rule.py", "large.csv"),
-            "small": _abduce("fill", "small.csv"),
             "loop": [sys.executable, "-c", PLAIN_LOOP, "rule.py", "large.csv", "loop.csv"],
         }
         rounds = [{job: _measured(c, folder) for job, c in commands.items()} for _ in range(ROUNDS)]
-        _measured(commands["apply"], folder)
-        if (folder / "out.csv").read_bytes() != (folder / "loop.csv").read_bytes():
+        if not filecmp.cmp(folder / "out.csv", folder / "loop.csv", shallow=False):
             raise AssertionError("apply and the plain loop wrote different files")
     seconds = {job: statistics.median(item[job][0] for item in rounds) for job in commands}
-    loop = seconds["loop"]
+    loop, small = seconds["loop"], seconds["small"]
     rows = [
         Row(
-            f"{job}, 1,000,000 CSV rows",
+            f"{job} {rule}, 1,000,000 CSV rows",
             f"{seconds[job]:.2f} s, {max(item[job][1] for item in rounds):.0f} MB",
             f"{loop:.2f} s in a plain csv loop",
             f"{seconds[job] / loop:.2f}x",
         )
         for job in ("apply", "fill")
     ]
-    small = seconds["small"]
-    return [
-        *rows,
-        Row("fill, 100 CSV rows", f"{small:.2f} s", "a goal of 2 s", f"{small / 2:.2f}x"),
-    ]
+    return [*rows, Row(f"fill {rule}, 100 rows", f"{small:.2f} s", "2 s", f"{small / 2:.2f}x")]
 
 
 def level() -> list[Row]:
@@ -149,7 +151,7 @@ def _accuracy_row(name: str, n: Counter[str]) -> Row:
     )
 
 
-def _write_people(path: Path, size: int) -> None:
+def _write_people(path: Path, size: int, rule: str = "initials") -> None:
     """Five columns, some cells quoted, and nearly every name different."""
     chance = random.Random(0)
     syllables = [a + b for a in "bcdfghjklmnprstvwz" for b in "aeiou"] + ["lé", "rö"]
@@ -158,16 +160,16 @@ def _write_people(path: Path, size: int) -> None:
     ]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["id", "name", "city", "joined", "initials"])
+        writer.writerow(["id", "name", "city", "joined", "new"])
         for at in range(size):
             first, last = chance.choices(words, k=2)
             joined = f"20{at % 25:02}-{at % 12 + 1:02}-{at % 28 + 1:02}"
-            initials = f"{first[0]}.{last[0]}." if at < 4 else ""
-            writer.writerow([f"{at:08}", f"{first} {last}", CITIES[at % 7], joined, initials])
+            answer = RULES[rule].format(first, last) if at < 4 else ""
+            writer.writerow([f"{at:08}", f"{first} {last}", CITIES[at % 7], joined, answer])
 
 
 def _abduce(*arguments: str) -> list[str]:
-    return [sys.executable, "-m", "abduce", *arguments, "--column", "initials", "--out", "out.csv"]
+    return [sys.executable, "-m", "abduce", *arguments, "--column", "new", "--out", "out.csv"]
 
 
 def _measured(command: list[str], folder: Path) -> tuple[float, float]:

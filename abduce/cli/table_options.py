@@ -13,7 +13,7 @@ Out = Annotated[Path | None, Option("--out", metavar="FILE", help="The filled co
 InPlace = Annotated[bool, Option("--in-place", help="Replace TABLE with the filled copy.")]
 Sources = Annotated[
     list[str] | None,
-    Option("--from", metavar="NAME", help="A column that the rule reads. Repeat it for more."),
+    Option("--from", metavar="NAME", help="The columns that the rule reads: A,B or repeated."),
 ]
 Guess = Annotated[bool, Option("--guess", help="Fill doubtful cells too, with the best guess.")]
 Encoding = Annotated[

@@ -80,8 +80,9 @@ class Applying:
     ) -> None:
         path = None if isinstance(rule, Filled) else Path(rule)
         own = rule.function if isinstance(rule, Filled) else TableRule.read(Path(rule))
-        function = own.reading(sources)
-        self._place = place = Place(table, [*function.columns, column], **file)
+        wanted = sources or own.reading(()).columns
+        self._place = place = Place(table, [*wanted, column], **file)
+        function = own.reading(place.split(sources))
         place.require_output()
         place.protect(path, "the rule")
         places = [*map(place.table.find, function.columns)]

@@ -38,7 +38,7 @@ class Filling:
     ) -> None:
         table = place.table
         target = table.find(column)
-        places = [*dict.fromkeys(map(table.find, sources))]
+        places = [*dict.fromkeys(map(table.find, place.split(sources)))]
         if target in places:
             raise InputError(f"--from names {column!r}, which is the column to fill")
         places = places or [at for at, n in enumerate(table.names) if n.strip() and at != target]
@@ -97,7 +97,7 @@ class Filling:
                 unseen = {item.row for item in report.contradictions} - {e.row for e in examples}
                 if unseen and rechecks:
                     rechecks -= 1
-                    examples = [*examples, *survey.fetch(sorted(unseen, key=str))]
+                    examples = [*examples, *(item for item in survey.fetch(unseen) if item.output)]
                     continue
                 self._require_support(report)
                 if not (answers := ask(report, rule.columns) if ask and report.doubtful else {}):

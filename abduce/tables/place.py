@@ -41,11 +41,16 @@ class Place:
                 if in_place
                 else f"--out would overwrite {self.path}: name another file, or use --in-place"
             )
+        wanted = [*wanted, *(part for name in wanted for part in name.split(",") if part.strip())]
         self.table = open_table(self.path, wanted, encoding=encoding, sheet=sheet)
         if self.out:
             require_same_format(self.path, self.out)
             if self.out.exists() and not self.out.is_file():
                 raise InputError(f"cannot write {self.out}: it is not a file")
+
+    def split(self, names: Sequence[str]) -> list[str]:
+        """A name with commas is a list of names, unless a column has it."""
+        return [p for name in names for p in ([name] if self.table.has(name) else name.split(","))]
 
     def require_output(self) -> None:
         if self.path and not self.out:

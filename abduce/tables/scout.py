@@ -46,7 +46,7 @@ class Scout:
         return None
 
     def _widened(self, found: Fitted) -> Fitted:
-        """Learned again from all its supporters, and from misses that are no slips but new cases."""
+        """Learned again from all its supporters, and from misses that are new cases, not slips."""
         if len(found.examples) <= MAX_LEFT_OUT:
             return found
         new = [item for at, item in found.missed.items() if at in found.answers.doubts]

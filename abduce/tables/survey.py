@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, count
 from typing import Any, Generic, TypeVar
 
 from abduce.tables.cells import CellType, type_of
@@ -71,8 +71,8 @@ class Survey:
     def fetch(self, rows: Collection[Any]) -> Iterator[Example]:
         """These rows in full, with what the column holds."""
         for batch in self.table.batches([self.target]):
-            numbers = batch.numbers
-            yield from self._examples(batch, [numbers.index(row) for row in rows if row in numbers])
+            at = [*compress(count(), map(rows.__contains__, batch.numbers))]
+            yield from self._examples(batch, at)
 
     def _examples(self, batch: Batch, at: Sequence[int]) -> Iterator[Example]:
         rows = (batch.numbers[place] for place in at)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tables.samples import last_column, read_csv, write_csv, write_rule
+from tests.tables.samples import files, last_column, read_csv, write_csv, write_rule
 
 TO_NEW = ("--column", "new", "--out", "out.csv")
 
@@ -33,6 +33,21 @@ def test_a_missing_column_is_named_with_those_found(cli):
     assert cli("apply", "rule.py", "in.csv", *TO_NEW, "--from", "who").returncode == 0
 
 
+def test_from_takes_a_list_unless_a_column_has_that_name(cli):
+    table = write_csv([["a", "b", "b,a"], ["1", "2", "3"]])
+    cli(
+        "apply",
+        write_rule("''.join(row)", "xyz"),
+        table,
+        *TO_NEW,
+        "--from",
+        "b,a",
+        "--from",
+        "a, b",
+    )
+    assert last_column() == ["312"]
+
+
 def test_a_row_that_hangs_crashes_or_raises_costs_that_row_only(cli):
     Path("rule.py").write_text(
         "import os\n"
@@ -52,7 +67,7 @@ def test_the_rule_file_runs_only_in_the_sandbox(cli, tmp_path):
     rule.write_text(f"open({str(tmp_path / 'made')!r}, 'w')\n{rule.read_text()}")
     done = cli("apply", rule, names("a"), *TO_NEW)
     assert (done.returncode, "cannot be run" in done.stderr) == (2, True)
-    assert sorted(os.listdir()) == ["in.csv", "rule.py"]
+    assert files() == ["in.csv", "rule.py"]
 
 
 def test_a_rule_from_solve_needs_its_columns_named(cli):
@@ -101,7 +116,7 @@ def test_a_full_disk_leaves_the_earlier_output_and_nothing_else(spawn):
     process = spawn("apply", rule, table, *TO_NEW, preexec_fn=limit)
     assert "cannot write out.csv" in process.communicate()[1]
     assert Path("out.csv").read_text() == "earlier"
-    assert sorted(os.listdir()) == ["in.csv", "out.csv", "rule.py"]
+    assert files() == ["in.csv", "out.csv", "rule.py"]
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs /proc")
@@ -119,4 +134,4 @@ def test_a_kill_while_writing_leaves_nothing(spawn, tmp_path):
         time.sleep(0.02)
     process.kill()
     assert process.wait() == -9
-    assert sorted(os.listdir()) == ["in.csv", "rule.py"]
+    assert files() == ["in.csv", "rule.py"]

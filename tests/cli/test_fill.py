@@ -7,7 +7,7 @@ import pytest
 
 from tests.data import ROOT
 from tests.scripted import Reply, program
-from tests.tables.samples import INITIALS, PEOPLE, last_column, read_csv, write_csv
+from tests.tables.samples import INITIALS, PEOPLE, files, last_column, read_csv, write_csv
 
 FILL = ("fill", "in.csv", "--column", "initials", "--out", "out.csv")
 LONG_NAMES = [["1", "Mary Ann de la Cruz", "", ""], ["2", "Anna Maria van der Berg", "", ""]]
@@ -138,7 +138,7 @@ def test_thousands_of_examples_are_all_checked(cli):
 def test_with_no_rule_nothing_is_written(cli):
     sorted_table(many_names(5))
     done = cli(*FILL, "--export", "rule.py")
-    assert (done.returncode, os.listdir()) == (1, ["in.csv"])
+    assert (done.returncode, files()) == (1, ["in.csv"])
 
 
 def test_a_model_is_not_asked_when_the_search_has_the_rule(cli, serve):
@@ -185,8 +185,8 @@ def test_failures_become_examples_and_one_budget_covers_every_round(cli, serve):
 
     Path("abduce.toml").write_text((model := serve(reply)).toml())
     sorted_table([*many_names(40), "Liz Bo", "Liz Ma", "Oz Li"], typed=42)
-    first = cli(*FILL, "--dry-run", "--json").json["steps"][0]["max_cost_usd"]
-    stopped = cli(*FILL, "--budget", first * 1.2)
+    first = cli(*FILL, "--dry-run", "--json").json["steps"][0]
+    stopped = cli(*FILL, "--budget", 1.2 * first["max_cost_usd"] / first["max_calls"])
     assert (stopped.returncode, len(model.requests), Path("out.csv").exists()) == (3, 1, False)
     assert cli(*FILL).returncode == 0
     assert (len(model.requests), last_column()[-1]) == (2, "iloz")

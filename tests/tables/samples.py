@@ -27,6 +27,10 @@ def read_csv(name="out.csv", encoding="utf-8", **dialect):
         return list(csv.reader(file, **dialect))
 
 
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
 def last_column(name="out.csv"):
     return [row[-1] for row in read_csv(name)[1:]]
 

@@ -99,7 +99,7 @@ class Delimited(Table):
         number, line, unfinished = len(self._top) + 1, len(lines_of("".join(self._top))) + 1, ""
         skip = sum(map(len, self._top))
         for block in self._file.blocks():
-            lines, rest, skip = lines_of(unfinished + block[skip:]), [], 0
+            lines, rest, skip = lines_of(unfinished + block[skip:]), list[str](), 0
             batch = self._batch(number, lines, columns)
             if batch.read() != len(lines):
                 raw, rest = self._joined(lines, line)

@@ -72,7 +72,7 @@ class Lines(Table):
                     file.write(line)
 
     def _object(self, line: str, number: int) -> dict[str, Any]:
-        row = parse_json(line, f"line {number} of {self.label}") if line.strip() else {}
+        row = parse_json(line.rstrip() or "{}", f"line {number} of {self.label}")
         if not isinstance(row, dict):
             raise InputError(f"line {number} of {self.label} is not a JSON object")
         return row

@@ -51,7 +51,8 @@ def test_only_the_answered_cells_change(rows, place, separator, quoting, end):
 
 def test_quoting_line_ends_and_title_rows_are_kept_byte_for_byte():
     before = b'Report\r\n\r\n"id",new,name\r\n"007","",ab\n5" disk,,"c\td"\r\n\r\n1.10, ,"e\nf"'
-    after = b'Report\r\n\r\n"id",new,name\r\n"007","AB",ab\n5" disk,C\tD,"c\td"\r\n\r\n1.10,"E\nF","e\nf"'
+    after = b'Report\r\n\r\n"id",new,name\r\n'
+    after += b'"007","AB",ab\n5" disk,C\tD,"c\td"\r\n\r\n1.10,"E\nF","e\nf"'
     written, result = applied(before)
     assert written == after
     assert result.rows == result.filled == 3
