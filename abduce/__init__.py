@@ -7,12 +7,18 @@ if TYPE_CHECKING:
     from abduce.errors import AbduceError as AbduceError
     from abduce.errors import InputError as InputError
     from abduce.errors import StoppedError as StoppedError
+    from abduce.eval import evaluate as evaluate
+    from abduce.eval import load_dataset as load_dataset
     from abduce.models import Models as Models
+    from abduce.optimize.compiling import compile as compile
+    from abduce.optimize.tuning import tune as tune
     from abduce.programs import Result as Result
     from abduce.programs import Runtime as Runtime
     from abduce.programs import Solver as Solver
     from abduce.programs import load as load
     from abduce.programs import solve as solve
+    from abduce.tables import apply as apply
+    from abduce.tables import fill as fill
     from abduce.tasks import Task as Task
     from abduce.tasks import make_task as make_task
 
