@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,7 +37,7 @@ def digest(*parts: Any) -> str:
 
 def open_store(directory: Path) -> "Store":
     """This process's one `Store` for a directory."""
-    return _stores(directory.resolve(), os.getpid())
+    return _stores(_resolved(directory.absolute()), os.getpid())
 
 
 class _Disk(diskcache.JSONDisk):  # type: ignore[misc]
@@ -133,6 +133,9 @@ class Store:
                 raise StorageError(f"{self.directory} has format {found}: upgrade abduce to use it")
             self._cache = opened
         return self._cache
+
+
+_resolved = lru_cache(Path.resolve)  # it costs a system call for each part of the path
 
 
 @cache

@@ -3,7 +3,7 @@
 from abduce.models import Budget
 from abduce.programs import Solver
 from abduce.programs.estimate import estimate
-from abduce.sandbox.pool import _cores as usable_cores
+from abduce.sandbox.pool import usable_cores
 from abduce.tasks import Task
 
 MAX_THREADS = 4096

@@ -17,7 +17,7 @@ from typing import Self
 
 from abduce.errors import StoppedError
 from abduce.eval.dataset import Problem
-from abduce.sandbox.pool import _cores as usable_cores
+from abduce.sandbox.pool import usable_cores
 from abduce.search import Rule, synthesize
 from abduce.tasks import Task
 

@@ -97,10 +97,10 @@ class Pool:
         self._idle: list[Server] = []
         self._closings = 0
         self._lock = threading.Lock()
-        self._slots = threading.Semaphore(_cores())
+        self._slots = threading.Semaphore(usable_cores())
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
