@@ -1,6 +1,7 @@
 """The text synthesizer: its speed beside cvc5, and its accuracy and doubt on the string sets.
 
-Times are CPU seconds of search on one core, without start-up or imports.
+Times are CPU seconds of search on one core, without start-up or imports. cvc5's time-outs take
+most of the run, so it works in the background.
 """
 
 import re
@@ -9,15 +10,18 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from abduce.eval import Problem, load_dataset
-from abduce.search.text import synthesize
-from abduce.tasks import Value
+from abduce.search.text import examine
+from abduce.search.text.term import attempt
 from benchmarks.common import PUBLIC_DATA, Row
 
+CVC5_SECONDS = 5
 # cvc5 cannot be interrupted from Python, so a CPU timer ends its process.
 CVC5 = """
 import signal, sys, time
@@ -41,37 +45,40 @@ class Outcome(NamedTuple):
     fits: bool
     right: list[bool]
     sure: Sequence[bool]
+    """Where `auto` would ask no model."""
+    filled: list[bool]
+    """Where `fill` would write the cell."""
 
     @property
     def solved(self) -> bool:
         return self.fits and all(self.right)
 
 
-def run(cvc5_seconds: float = 1) -> list[Row]:
-    rows = _beside_cvc5(PUBLIC_DATA / "sygus89", cvc5_seconds)
-    everything = []
-    for name in ("sygus-heldout", "playgol", "tde"):
-        problems = load_dataset(PUBLIC_DATA / "strings" / f"{name}.jsonl", kind="text")
-        outcomes = [_outcome(problem) for problem in problems]
-        rows += _scores(name, outcomes)
-        if name != "sygus-heldout":
-            rows += _scores(f"{name}, odd lines", outcomes[::2])
-            everything += outcomes
-    return rows + _scores("playgol and tde", everything)
+def run() -> list[Row]:
+    sygus = list(load_dataset(PUBLIC_DATA / "sygus89", kind="text"))
+    paths = [PUBLIC_DATA / "sygus89" / f"{problem.task.id}.sl" for problem in sygus]
+    with ThreadPoolExecutor(2) as pool:
+        theirs = pool.map(_cvc5, paths)
+        sets = {}
+        for name in ("sygus-heldout", "playgol", "tde"):
+            problems = load_dataset(PUBLIC_DATA / "strings" / f"{name}.jsonl", kind="text")
+            sets[name] = [_outcome(problem) for problem in problems]
+        rows = _beside_cvc5([_outcome(problem) for problem in sygus], list(theirs))
+    sets["playgol and tde"] = sets["playgol"] + sets["tde"]
+    sets["all three"] = sets["sygus-heldout"] + sets["playgol and tde"]
+    return rows + [row for name, outcomes in sets.items() for row in _scores(name, outcomes)]
 
 
-def _beside_cvc5(folder: Path, limit: float) -> list[Row]:
-    ours = {problem.task.id: _outcome(problem) for problem in load_dataset(folder, kind="text")}
-    theirs = {name: _cvc5(folder / f"{name}.sl", limit) for name in ours}
-    both = [(ours[name].seconds, t) for name, t in theirs.items() if t and ours[name].fits]
+def _beside_cvc5(ours: list[Outcome], theirs: list[float | None]) -> list[Row]:
+    both = [(our.seconds, t) for our, t in zip(ours, theirs, strict=True) if t and our.fits]
     our_total, their_total = map(sum, zip(*both, strict=True))
-    fits = sum(outcome.fits for outcome in ours.values())
-    their_fits = sum(seconds is not None for seconds in theirs.values())
+    fits = sum(outcome.fits for outcome in ours)
+    their_fits = sum(seconds is not None for seconds in theirs)
     return [
         Row(
             "sygus89: fit",
             str(fits),
-            f"cvc5 in {limit} s: {their_fits}",
+            f"cvc5 in {CVC5_SECONDS} s: {their_fits}",
             f"{fits / their_fits:.1f}x",
         ),
         Row(
@@ -83,14 +90,14 @@ def _beside_cvc5(folder: Path, limit: float) -> list[Row]:
     ]
 
 
-def _cvc5(path: Path, limit: float) -> float | None:
+def _cvc5(path: Path) -> float | None:
     """cvc5's time on a task in SyGuS version 1, which it reads only as version 2."""
     text = re.sub(r"(?m)^\s*(;|\(declare-var).*", "", path.read_text())
     text = text.replace("int.to.str", "str.from_int").replace("str.to.int", "str.to_int")
     head, mark, examples = text.partition("(constraint")
     sorts = "".join(f"({rule})" for rule in re.findall(r"\(\s*((?:Start|nt\w+) \w+)\s+\(", head))
     head = re.sub(r"(?=\(\s*\(Start )", f"({sorts})", re.sub(r"(?<=\s)-1\b", "(- 1)", head))
-    command = [sys.executable, "-c", CVC5, str(limit)]
+    command = [sys.executable, "-c", CVC5, str(CVC5_SECONDS)]
     done = subprocess.run(command, input=head + mark + examples, capture_output=True, text=True)
     if done.returncode not in (0, -signal.SIGPROF):
         raise RuntimeError(f"cvc5 failed on {path.name}: {done.stderr}")
@@ -99,27 +106,29 @@ def _cvc5(path: Path, limit: float) -> float | None:
 
 def _outcome(problem: Problem) -> Outcome:
     began = time.process_time()
-    rules = synthesize(problem.task)
+    found = examine(problem.task)
     seconds = time.process_time() - began
-    if not rules:
-        return Outcome(seconds, False, [], [])
+    if not found:
+        return Outcome(seconds, False, [], [], [])
+    best, *rivals = (_load(rule.program, "transform") for rule in (found.best, *found.rivals))
+    familiar, right, filled = _load(found.familiar, "familiar"), [], []
+    for value, expected in zip(problem.task.test, problem.answers or (), strict=False):
+        right.append((answer := best(value)) == expected)
+        agreed = all(rival(value) in (answer, None) for rival in rivals)
+        filled.append(answer is not None and agreed and familiar(value, answer))
+    return Outcome(seconds, True, right, found.best.sure, filled)
+
+
+def _load(source: str, function: str) -> Callable[..., Any]:
     namespace: dict[str, Any] = {}
-    exec(rules[0].program, namespace)
-
-    def is_right(value: Value, answer: Value) -> bool:
-        try:
-            return bool(namespace["transform"](value) == answer)
-        except (ValueError, IndexError, ArithmeticError):
-            return False
-
-    right = list(map(is_right, problem.task.test, problem.answers or ()))
-    return Outcome(seconds, True, right, rules[0].sure)
+    exec(source, namespace)
+    return partial(attempt, namespace[function])
 
 
 def _scores(name: str, outcomes: list[Outcome]) -> list[Row]:
     fitting = [outcome for outcome in outcomes if outcome.fits]
     sure_tasks = [outcome for outcome in fitting if all(outcome.sure)]
-    cells = [cell for outcome in fitting for cell in zip(outcome.sure, outcome.right, strict=True)]
+    cells = [cell for o in fitting for cell in zip(o.sure, o.filled, o.right, strict=True)]
     median = statistics.median(outcome.seconds for outcome in outcomes if outcome.solved)
     slowest = max(outcome.seconds for outcome in outcomes)
     figures = {
@@ -129,10 +138,11 @@ def _scores(name: str, outcomes: list[Outcome]) -> list[Row]:
             _share([outcome.solved for outcome in sure_tasks]),
             "with no doubt: " + _share([outcome.solved for outcome in fitting]),
         ),
-        "cells sure, where a rule fits": (_share([sure for sure, _ in cells]), ""),
+        "sure inputs that are right": (_share([right for sure, _, right in cells if sure]), ""),
+        "cells filled, where a rule fits": (_share([filled for _, filled, _ in cells]), ""),
         "of those, right": (
-            _share([right for sure, right in cells if sure]),
-            "with no doubt: " + _share([right for _, right in cells]),
+            _share([right for _, filled, right in cells if filled]),
+            "with no doubt: " + _share([right for *_, right in cells]),
         ),
         "median solved, slowest": (f"{1000 * median:.0f} ms, {slowest:.1f} s", ""),
     }

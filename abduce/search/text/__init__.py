@@ -15,6 +15,7 @@ from abduce.search.text.term import BRANCH, PRIMITIVES, Op, Term, Values, senten
 from abduce.tasks import Task
 
 MARGIN = 1.0  # how much dearer than the best rule a rival may be
+WIDE_MARGIN = 1.5  # the same, where an answer is to stand without a model's
 EFFORT = 1_500_000
 
 
@@ -23,7 +24,7 @@ class Findings:
     """The best rule, and what it takes to doubt it on inputs that the search never saw.
 
     An input is sure when `best` gives an answer, `familiar(input, answer)` holds, and no rival
-    gives another answer. A rival that raises has no say. `best.sure` is exactly that.
+    gives another answer. A rival that raises has no say. `best.sure` is stricter still.
     """
 
     best: Rule
@@ -64,9 +65,13 @@ def examine(task: Task, unseen_rivals: int = 4) -> Findings | None:
     check = doubt.likeness(best.term, columns, tuple(y for _, y in task.train))
     argument = task.kind.signature(task.train[0].input).partition("(")[2].partition(")")[0]
     familiar = _load(code := f"def familiar({argument}, answer: str) -> bool:\n    return {check}")
+    near = [other.answers for other in ranked if other.cost <= best.cost + WIDE_MARGIN]
     sure = tuple(
-        answer is not None and set(others) <= {answer, None} and familiar(value, answer)
-        for value, answer, *others in zip(task.test, *(k.answers for k in kept), strict=True)
+        answer is not None
+        and set(others) <= {answer, None}
+        and familiar(value, answer)
+        and doubt.is_precedented(best.term, columns, _row(value))
+        for value, answer, *others in zip(task.test, *near, strict=True)
     )
     first, *rivals = (
         Rule(sentence(k.term), standalone(k.source, *PRIMITIVES), round(k.cost, 2)) for k in kept

@@ -9,9 +9,8 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from abduce.search.text import cuts
-from abduce.search.text.quantities import combined, number_pieces, time_pieces
 from abduce.search.text.readings import Readings
-from abduce.search.text.term import Op, Term, Values, attempt
+from abduce.search.text.term import Op, Term, Values
 
 Place = tuple[int, ...]  # how far each output has been written
 PIECE = 0.6  # the cost of one more piece
@@ -48,12 +47,11 @@ class Concatenation:
         """The first `real` of the columns' probes are the task's own unlabelled inputs."""
         self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
         self.shapes, self.readings = cuts.shapes_of(outputs), Readings(columns, outputs, real)
-        self.pairs = combined(self.readings.numbers)
         self.parts: dict[Values, list[Term]] = defaultdict(list)
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         self.deepened: set[Values] = set()
-        effort.left -= 1000 * len(columns) + 5 * len(self.pairs)
+        effort.left -= 1000 * len(columns) + 5 * len(self.readings.derived)
         for term in [*columns, *self.readings.parts, *cuts.across(columns, outputs)]:
             self._add(term)
 
@@ -121,11 +119,10 @@ class Concatenation:
         for size in range(1, len(common) + 1):
             if size == len(common) or (size < 40 and not common[size - 1 : size + 1].isalpha()):
                 yield self._constant(common[:size])
-        numbers, times = self.readings.numbers, self.readings.times
-        amounts: list[Term] = attempt(list, number_pieces(numbers, self.pairs, rest)) or []
-        amounts += attempt(list, time_pieces(times, rest)) or []
+        amounts = self.readings.pieces(rest)
         self.effort.left -= 10 * len(amounts) + len(self.by_initials[()])
-        self.effort.left -= rest[0][:1].isdigit() * (400 * len(numbers) + 2 * len(self.pairs))
+        if rest[0][:1].isdigit():
+            self.effort.left -= 400 * len(self.readings.numbers) + 2 * len(self.readings.derived)
         yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
         folded = tuple(text.casefold() for text in rest)
         for values in self.by_initials[()]:
@@ -152,8 +149,7 @@ class Concatenation:
         if word and any(held):
             cost += 1.3 + 2 / count**2
             # Priced just above the same text with `word` copied, so that it stays a rival.
-            sides = [side for side in text.split(word, 1) if side]
-            typed = sum(PIECE + 0.2 + cuts.literal_cost(side) for side in sides)
+            typed = sum(PIECE + 0.2 + cuts.literal_cost(s) for s in text.split(word, 1) if s)
             if count > 1 and (copy := min(self._copies(word), default=COPY)) < COPY:
                 cost = typed + copy + max(0.9 - 0.2 * count, -0.3)
         op = Op("{0}", "{0}", cost, text)
@@ -176,8 +172,7 @@ class Concatenation:
         for path, piece in product(beam, reversed(distinct.values())):
             if not (piece.is_constant and path.pieces and path.pieces[-1].is_constant):
                 paid = max([0, *(piece.shared.get(code, 0) for code in path.shared)])
-                # A rule tends to keep to one reading of a date, and to write its parts together.
-                paid += paid and 0.5 + 0.1 * (piece.shared == path.pieces[-2:][0].shared)
+                paid += paid and _cohesion(path.pieces, piece)
                 pairs = zip(path.probed, piece.probed, strict=True)
                 probed = tuple([None if a is None or b is None else a + b for a, b in pairs])
                 cost = path.cost + PIECE + piece.cost - paid
@@ -195,6 +190,13 @@ def failing(answers: Values) -> float:
     return 0.5 + FAILING * answers.count(None) / len(answers) if None in answers else 0
 
 
+def _cohesion(pieces: tuple[Term, ...], piece: Term) -> float:
+    """A rule tends to keep to one reading, and to write its parts together in a usual order."""
+    last = pieces[-2 if pieces[-1].is_constant and len(pieces[-1].values[0]) < 3 else -1]
+    is_year_then_day = "'year'" in last.op.code and "'day'" in piece.op.code
+    return 0.5 + 0.1 * (piece.shared == last.shared) - 1.5 * is_year_then_day
+
+
 def _cased(terms: list[Term], rest: Values, folded: Values) -> Iterator[Term]:
     """`terms`, which have the same values, in each letter case in which they begin `rest`."""
     if all(map(str.startswith, rest, values := terms[0].values)):
@@ -208,7 +210,7 @@ def _cased(terms: list[Term], rest: Values, folded: Values) -> Iterator[Term]:
 def _cheapest(terms: list[Term], count: int) -> list[Term]:
     """The cheapest, and as many that would be if their variables were already paid for."""
     ranked = sorted(terms, key=lambda term: term.cost)
-    reusing = sorted(ranked[count:], key=lambda term: term.cost - max([0, *term.shared.values()]))
+    reusing = sorted(ranked[count:], key=lambda term: term.own_cost)
     return [t for t in ranked[:count] + reusing[:count] if t.cost <= ranked[0].cost + SPREAD]
 
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from os.path import commonprefix
 
 from abduce.search.text.primitives.strings import CLASSES, spans
 from abduce.search.text.term import Op, Term, Values, applied, indices
 
 Shape = tuple[str, str, float]
-_WORD = (r"\S+", "word", 1.8)
+WORD = (r"\S+", "word", 1.8)
 SHAPES: list[Shape] = [
     ("9+", "run of digits", 2.0),
     ("9+(?:[.,]9+)*", "number", 2.1),
@@ -30,7 +30,7 @@ SHAPES: list[Shape] = [
 CASES = [
     Op("{0}.upper()", "{0} in capitals", 0.8),
     Op("{0}.lower()", "{0} in small letters", 0.8),
-    Op("{0}.title()", "{0} in title case", 0.9),
+    Op("title({0})", "{0} in title case", 0.9),
     Op("{0}.capitalize()", "{0} with only its first letter a capital", 1.3),
     Op("' '.join(map(str.capitalize, {0}.split(' ')))", "{0} with each word capitalised", 1.5),
 ]
@@ -38,26 +38,35 @@ ATOM = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _CHARACTERS = {"9": "digits", "Aa": "letters", "Aa9": "letters and digits", "A": "capitals"}
 _CHARACTERS |= {"a": "small letters", "Aa9 ": "words and spaces", "9.": "digits and points"}
 _SIZES = [(size, 2.9 + 0.4 * size**0.5) for size in range(1, 21)]
+_MASKED = [("9", "digit", 2.4), (".", "character", 2.5), ("[Aa9]", "letter or digit", 2.6)]
 _JOINS = [
     ("{1}.join(tokens({0}, {2}))", "every", 1.8),
-    ("{1}.join(part[0] for part in tokens({0}, {2}))", "the initial of every", 2.1),
-    ("{1}.join(map(str.title, tokens({0}, {2})))", "in title case every", 2.6),
+    ("{1}.join(head(part, 1) for part in tokens({0}, {2}))", "the initial of every", 2.1),
+    ("{1}.join(map(title, tokens({0}, {2})))", "in title case every", 2.6),
 ]
 _REWRITES = [
     Op("' '.join({0}.split())", "{0} with single spaces", 1.8),
     Op(r"re.sub('[\u0300-\u036f]', '', unicodedata.normalize('NFD', {0}))", "{0} unaccented", 2),
+    Op("unicodedata.normalize('NFC', {0})", "{0} with composed accents", 1),
+    Op("TITLES.sub('', {0})", "{0} without titles such as Dr. and Jr.", 1.6),
     Op("{0}.lstrip('0')", "{0} without leading zeros", 2.5),
-    Op("{0}[::-1]", "{0} backwards", 4),
+    Op("''.join(characters({0})[::-1])", "{0} backwards", 4),
     Op("re.sub('<[^<>]*>', '', {0})", "{0} without tags", 3),
     Op(r"re.sub(r' ?\([^()]*\)', '', {0})", "{0} without what is in parentheses", 3.5),
     Op("weekday_name({0})", "the weekday named in {0}", 2),
-    Op("str(len({0}))", "the length of {0}", 4.5),
+    Op("str(len(characters({0})))", "the length of {0}", 4.5),
     Op("str(len({0}.split()))", "the number of words in {0}", 4.5),
 ]
 
 
 def literal_cost(text: str) -> float:
     return sum(1.0 if char.isdigit() else 0.6 if char.isalpha() else 0.2 for char in text)
+
+
+def padding_cost(text: str, padded_by_default: bool) -> float:
+    """What a leading zero costs over none: a format tends to pad all its numbers or none."""
+    padded, bare = (bool(re.search(rf"(?<![\d:']){form}(?!\d)", text)) for form in (r"0\d", r"\d"))
+    return 0.8 * (bare - padded) or (-0.2 if padded_by_default else 0.2)
 
 
 def shapes_of(outputs: Values) -> list[Shape]:
@@ -90,15 +99,15 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
         yield Op("tokens({0}, {1})[{2}]", f"{which} in {{0}}", cost, shape, at)
         for side, words in enumerate((f"{{0}} from {which} on", f"{{0}} after {which}")):
             yield Op("{0}[spans({0}, {1})[{2}][{3}]:]", words, cost + 0.8, shape, at, side)
-    yield Op("{0}[-1]", "the last character of {0}", 2.3)
+    yield Op("tail({0}, 1)", "the last character of {0}", 2.3)
     for size, cost in _SIZES[: max(map(len, values)) - 1]:
-        yield Op("{0}[{1}:]", "{0} without its first {1} character(s)", cost, size)
-        yield Op("head({0}[-{1}:], {1})", "the last {1} characters of {0}", cost, size)
+        yield Op("cut({0}, {1})", "{0} without its first {1} character(s)", cost, size)
+        yield Op("tail({0}, {1})", "the last {1} characters of {0}", cost, size)
 
 
 def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     """Operations that drop the end of the text."""
-    yield Op("{0}[0]", "the first character of {0}", 1.2 if values[0][0].isalpha() else 3)
+    yield Op("head({0}, 1)", "the first character of {0}", 1.2 if values[0][0].isalpha() else 3)
     for mark, count, price in _marks(values):
         for at, nth, cost in indices(count, 4):
             words = f"what precedes the {nth} {{1}} in {{0}}"
@@ -109,9 +118,9 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
         for side, words in enumerate((f"{{0}} before {which}", f"{{0}} to the end of {which}")):
             yield Op("{0}[:spans({0}, {1})[{2}][{3}]]", words, cost + 0.7, shape, at, side)
     for size, cost in _SIZES[: max(map(len, values)) - 1]:
-        code = "head({0}, {1})" if size <= min(map(len, values)) else "{0}[:{1}]"
+        code = "head({0}, {1})" if size <= min(map(len, values)) else "cut({0}, 0, {1})"
         yield Op(code, "the first {1} characters of {0}", cost - 0.3, size)
-        yield Op("{0}[:-{1}]", "{0} without its last {1} character(s)", cost + 0.3, size)
+        yield Op("cut({0}, 0, -{1})", "{0} without its last {1} character(s)", cost + 0.3, size)
 
 
 def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
@@ -123,7 +132,7 @@ def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
         for sign, words in (("", f"the {what} of {{0}}"), ("^", f"{{0}} without its {what}")):
             yield Op("''.join(tokens({0}, {1}))", words, 2.9 + rank / 10, f"[{sign}{kept}]+")
     for joint in ["", *_punctuation(outputs)[:4], *[", "] * (", " in "".join(outputs))]:
-        for (shape, what, cost), (code, how, price) in product([_WORD, *SHAPES], _JOINS):
+        for (shape, what, cost), (code, how, price) in product([WORD, *SHAPES], _JOINS):
             words = f"{how} {what} in {{0}}" + ", joined by {1}" * bool(joint)
             yield Op(code, words, cost + price, joint, shape)
         yield Op("{1}.join({0}.split({1})[::-1])", "{0} in reverse order of {1} parts", 6, joint)
@@ -132,6 +141,7 @@ def rewrites(values: Values, outputs: Values) -> Iterator[Op]:
         for fill in sorted({output[-side] for output in outputs if output} & set("0 *_.-#xX")):
             words = f"{{0}} padded {('in front', 'behind')[side]} with {{2}} to {{1}} characters"
             yield Op(f"{{0}}.{pad}({{1}}, {{2}})", words, 3.5, len(outputs[0]), fill)
+    yield from _masks(values, outputs)
     edits = Counter(edit for pair in zip(values, outputs, strict=True) for edit in _edits(*pair))
     yield from (_replace(*edit) for edit, count in edits.items() if count > 1)
 
@@ -145,6 +155,32 @@ def across(columns: list[Term], outputs: Values) -> Iterator[Term]:
     code, words = f"{slot}.join(filter(None, [{cells}]))", f"{cells}, if filled, joined by {slot}"
     for joint in [", ", *_punctuation(outputs)] if any("" in c.values for c in shown) else []:
         yield from applied([Op(code, words, 3, joint)], *shown)
+
+
+def digit_groups(column: Term, outputs: Values) -> Iterator[Term]:
+    """Stretches of a long number's digits, however it is punctuated, that the outputs hold."""
+    op = Op(r"re.sub(r'\D', '', {0})", "the digits of {0}", 2.4, name="digits")
+    (digits,) = applied([op], column)
+    size = min(map(len, digits.values))
+    if not 7 <= size <= 20 or digits.values == column.values:
+        return
+    for start, stop in combinations(range(size + 1), 2):
+        for first, last, cost in ((start - size, stop - size or None, 2.0), (start, stop, 2.1)):
+            values = tuple(value[first:last] for value in digits.values)
+            if stop - start > 1 and all(map(str.__contains__, outputs, values)):
+                place = f"{-first} from the end" if first < 0 else first + 1
+                code, words = "head({0}[{1}:{2}], {3})", f"{{3}} of {{0}}, from place {place}"
+                yield Op(code, words, cost, first, last, stop - start).giving(values, digits)
+
+
+def _masks(values: Values, outputs: Values) -> Iterator[Op]:
+    fills = [c for c in "*#Xx•_" if c * 2 not in values[0] and all(c * 2 in o for o in outputs)]
+    for fill, (shape, what, cost), first, last in product(fills, _MASKED, range(7), range(5)):
+        words = f"{{0}} with {{2}} for every {what}"
+        words += " but the first {3} and last {4}" * bool(first + last)
+        cost += 0.4 * (bool(first) + bool(last))
+        op = Op("masked({0}, {1}, {2}, {3}, {4})", words, cost, shape, fill, first, last)
+        yield from [op] * all(map(str.__contains__, outputs, op.run(values) or ()))
 
 
 def _edits(value: str, output: str) -> Iterator[tuple[str, str]]:

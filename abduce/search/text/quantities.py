@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import permutations, product
+from math import gcd
 
+from abduce.search.text.cuts import padding_cost
 from abduce.search.text.primitives.numbers import round_to, significant
-from abduce.search.text.readings import padding_cost
 from abduce.search.text.term import Op, Term, Values, applied
 
 Terms = Iterator[Term]
@@ -18,16 +19,19 @@ _ROUNDINGS = [
     ("ROUND_DOWN", "toward zero to a", 1.6),
     ("ROUND_UP", "away from zero to a", 2.0),
     ("ROUND_HALF_EVEN", "(ties to even) to the nearest", 2.6),
+    ("ROUND_HALF_DOWN", "(ties toward zero) to the nearest", 2.6),
 ]
 # Steps and separators, commonest first.
 _SECONDS = (3600, 1800, 900, 600, 300, 60, 7200, 1200, 10800, 14400, 21600, 1, 30, 15, 10, 5)
 _MULTIPLES = (1, 5, 25, 2, 3, 15, 4)
 _SEPARATORS = [("", "."), (",", "."), ("", ","), (".", ","), (" ", ","), (" ", "."), ("'", ".")]
-# Time, bytes, and the definitions of the inch, foot, mile, pound and ounce.
+# Time, bytes, and the definitions of the inch, foot, mile, pound, ounce and degree.
 _UNITS = "60 3600 24 12 1024 1048576 2.54 0.0254 0.3048 1.609344 0.45359237 28.349523125"
+_UNITS += " 25.4 30.48 1609.344 453.59237 1.8"
 _SIGNS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}
 _CLOCK = r"(?i)(\d\d?)(?:([:.h]?)(\d\d)(?:([:.]?)(\d\d))?)?(?!\d)(?:( ?)([ap])(\.m\.|m|\b))?"
 _HALF_DAY = Decimal(43200)
+_RADICES = (60, 12, 16, 24)  # minutes in an hour, inches in a foot, and so on
 
 
 def combined(sources: list[Term], signs: str = "+-*/") -> list[Term]:
@@ -35,6 +39,18 @@ def combined(sources: list[Term], signs: str = "+-*/") -> list[Term]:
     ops = [Op(f"({{0}} {sign} {{1}})", f"({{0}} {_SIGNS[sign]} {{1}})", 1.8) for sign in signs]
     simple = sorted((term for term in sources if term.cost < 2.8), key=lambda term: term.cost)
     return [term for pair in permutations(simple[:40], 2) for term in applied(ops, *pair)]
+
+
+def derived(sources: list[Term]) -> list[Term]:
+    """Means, relative changes, and amounts split into two units or joined from them."""
+    simple = sorted((term for term in sources if term.cost < 2.8), key=lambda term: term.cost)[:4]
+    splits = [Op("({0} % {1})", "the remainder of {0} by {1}", 2.4, radix) for radix in _RADICES]
+    splits += [Op("({0} // {1})", "the whole {1}s in {0}", 2.4, radix) for radix in _RADICES]
+    joins = [Op("({0} * {2} + {1})", "({0} times {2} plus {1})", 2.4, radix) for radix in _RADICES]
+    joins.append(Op("(({0} + {1}) / 2)", "the mean of {0} and {1}", 2.4))
+    joins.append(Op("({1} / {0} - 1)", "the relative change from {0} to {1}", 2.4))
+    found = [term for source in simple if source.cost < 2 for term in applied(splits, source)]
+    return found + [term for pair in permutations(simple, 2) for term in applied(joins, *pair)]
 
 
 def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms:
@@ -52,15 +68,19 @@ def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms
         if len(found) == len(rest) and found not in seen:
             seen.add(found)
             plain = (f"{'-' * _is_negative(s)}0{w.replace(group, '')}.{f}" for s, w, f in found)
-            formats = list(_formats(found, group, point))
-            for term in _reaching(sources, pairs, tuple(map(Decimal, plain))):
-                yield from applied(formats, term)
+            goals = tuple(map(Decimal, plain))
+            terms = sorted(_reaching(sources, pairs, goals), key=lambda term: term.cost)
+            formats = list(_formats(found, group, point)) if terms else []
+            if re.match(r"\d+(st|nd|rd|th)", rest[0]):
+                formats.append(Op("with_suffix(int({0}))", "{0} as an ordinal", 0.6))
+            for term in terms[:24]:
+                yield from applied(formats * (term.cost < terms[0].cost + 4), term)
 
 
 def time_pieces(sources: list[Term], rest: Values) -> Terms:
     """Formatted times that may begin `rest`."""
     found = [match for text in rest if (match := re.match(_CLOCK, text))]
-    if len(found) < len(rest):
+    if len(found) < len(rest) or not sources:
         return
     _, colon, minutes, second_colon, seconds, space, half, suffix = found[0].groups("")
     layout = (colon + "{m:02}") * bool(minutes) + (second_colon + "{s:02}") * bool(seconds)
@@ -120,13 +140,16 @@ def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Terms:
     yield from filter(near, pairs)
     yield from (applied([_by("*", Decimal(100), 1.2)], t)[0] for t in pairs if near(t, 100))
     digits = max(len(goal.normalize().as_tuple().digits) for goal in goals)
-    figures = Op("significant({0}, {1})", "{0} to {1} significant digit(s)", 2.4, digits)
+    cost = 2.4 if digits < 6 else 0.6  # a long result was likely cut off by a calculator
+    figures = Op("significant({0}, {1})", "{0} to {1} significant digit(s)", cost, digits)
     powers = range(min(max(map(abs, goals)).adjusted() - unit.adjusted() + 2, 10))
     steps = {unit * m * 10**p: 0.3 * rank for p in powers for rank, m in enumerate(_MULTIPLES)}
     for source in sources:
+        yield from filter(near, _linear(source, goals, unit, 2 * max(slack)))
         for term in [source, *applied(_scalings(source.values, goals, slack), source)]:
-            yield from filter(near, [term, *applied([figures], term)])
-            if term.cost < source.cost + 2:
+            rounded = [other for other in applied([figures], term) if other.values != term.values]
+            yield from filter(near, [term, *rounded])
+            if term.cost < source.cost + 2 and term.values != goals:
                 yield from filter(near, _stepped(term, goals, steps, unit, is_time=False))
 
 
@@ -145,6 +168,28 @@ def _scalings(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
             yield from (_by(sign, factor, cost) for factor, cost in close[:3] if factor != 1)
 
 
+def _linear(source: Term, goals: Values, unit: Decimal, error: Decimal) -> Terms:
+    """`source` with a short factor and a short offset, if three or more points lie on a line."""
+    points = sorted(set(zip(source.values, goals, strict=True)))
+    (low, start), (high, end) = points[0], points[-1]
+    if len(points) < 3 or source.cost > 2.5 or low == high or abs(end - start) < 10 * unit:
+        return
+    slope = (end - start) / (high - low)
+    if any(abs(start + (value - low) * slope - goal) > error for value, goal in points):
+        return
+    for (sign, exact), digits in product((("*", slope), ("/", 1 / slope)), range(1, 5)):
+        factor = significant(exact, digits)
+        scale = _by(sign, factor, 1.2 + 0.8 * digits - 0.1 * (str(factor) in _UNITS.split()))
+        gain = factor if sign == "*" else 1 / factor
+        offset = Decimal(sum(goal - value * gain for value, goal in points)) / len(points)
+        for size in range(1, 6) if abs(offset) > unit and factor != 1 else ():
+            after, first = significant(offset, size), significant(offset / gain, size)
+            for term in applied([scale], source):
+                yield from applied([_plus(after, 0.8 + 0.6 * size)], term)
+            for term in applied([_plus(first, 0.9 + 0.6 * size)], source):
+                yield from applied([scale], term)
+
+
 def _stepped(source: Term, goals: Values, steps: Costs, unit: Decimal, is_time: bool) -> Terms:
     """`source` rounded to a step and moved by an offset, such that it gives `goals`."""
 
@@ -154,22 +199,44 @@ def _stepped(source: Term, goals: Values, steps: Costs, unit: Decimal, is_time: 
         return {gap.remainder_near(_HALF_DAY) for gap in found} if is_time else found
 
     def moved(term: Term, gap: Decimal, cost: float) -> list[Term]:
-        amounts = (gap, gap - _HALF_DAY.copy_sign(gap)) if is_time else (gap,)
-        return applied((_by("+-"[by < 0], abs(by), cost, is_time) for by in amounts), term)
+        amounts = (gap, gap - _HALF_DAY, gap + _HALF_DAY) if is_time else (gap,)
+        # Of the shifts that show the same time, the shortest is meant.
+        ops = (_plus(by, cost + (is_time and abs(by) > _HALF_DAY), is_time) for by in amounts)
+        return applied(ops, term)
 
     if max(raw := gaps(source)) - min(raw) < unit and goals[1:]:
         gap = round_to(max(raw), unit, "ROUND_CEILING" if is_time else "ROUND_HALF_UP")
         cost = 1.2 if gap == unit else 2.5 + 0.5 * len(f"{gap:f}".strip("-0."))
         yield from moved(source, gap, cost) if gap else ()
-    for step, price in steps.items():
-        if max(map(abs, raw)) <= 2 * step and not any((goal - goals[0]) % step for goal in goals):
-            for rounding, how, cost in _ROUNDINGS[: 3 if is_time else None]:
-                words = f"{{0}} rounded {how} multiple of {_amount(step, is_time)}"
-                op = Op("round_to({0}, {1}, {2})", words, cost + price, _plain(step), rounding)
+    reach = max(map(abs, raw))
+    # The largest step that all the goals are multiples of, though it be an unusual one.
+    widest = unit * gcd(*(int(goal / unit) for goal in goals))
+    unusual = {widest: 2.6} if widest > 5 * unit and len(set(goals)) > 2 else {}
+    for step, price in (unusual | steps).items():
+        if reach > 2 * step or any((goal - goals[0]) % step for goal in goals):
+            continue
+        # Multiples may be counted from elsewhere than zero, as in 15-24, 25-34.
+        origins = {(abs(goals[0]) + end) % step for end in (0, unit)} - {0, unit, step - unit}
+        for origin in [Decimal(0), *sorted(origins) * (len(set(goals)) > 1 and step >= 10 * unit)]:
+            words = _amount(step, is_time) + f" from {_amount(origin, is_time)}" * bool(origin)
+            for rounding, how, cost in _ROUNDINGS[: 3 if is_time or origin else None]:
+                cost += price + (0 if not origin else 1 if 2 * origin == step else 2.5)
+                code = "round_to({0}, {1}, {2}, {3})" if origin else "round_to({0}, {1}, {2})"
+                constants = _plain(step), rounding, _plain(origin)
+                op = Op(
+                    code, f"{{0}} rounded {how} multiple of {words}", cost, *constants, name="bound"
+                )
                 for term in applied([op], source):
                     gap, *others = gaps(term)
                     if not others and abs(gap) in (0, step, step - unit, step / 2, unit):
-                        yield from moved(term, gap, 0.8) if gap else [term]
+                        # A range holds its value: it goes up from a floor or down from a ceiling.
+                        holds = rounding == ("ROUND_FLOOR" if gap > 0 else "ROUND_CEILING")
+                        cost = (0.7 if holds else 1.6) + 0.5 * (abs(gap) == step / 2)
+                        yield from moved(term, gap, cost) if gap else [term]
+
+
+def _plus(amount: Decimal, cost: float, is_time: bool = False) -> Op:
+    return _by("+-"[amount < 0], abs(amount), cost, is_time)
 
 
 def _by(sign: str, amount: Decimal, cost: float, is_time: bool = False) -> Op:

@@ -11,9 +11,6 @@ from abduce.search.text.primitives import dates, numbers, strings
 
 PRIMITIVES = (strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
-# A rule keeps what these calls give in a variable, and pays for it once however often it uses it.
-_VARIABLES = {"read_date": "date", "read_time": "time", "read_numb": "number", "round_to(": "bound"}
-_VARIABLES |= {"add_days(": "moved", "month_end": "moved"}
 Values = tuple[Any, ...]
 T = TypeVar("T")
 
@@ -22,10 +19,12 @@ class Op:
     """`code` and `words` number the operands, then the `constants`: "{0}.split({1})[{2}]".
 
     Text from the examples goes in `constants` only, and so reaches source only through repr().
+    A rule keeps the result of an op with a `name` in a variable, and pays for it only once.
     """
 
-    def __init__(self, code: str, words: str, cost: float, *constants: object):
+    def __init__(self, code: str, words: str, cost: float, *constants: object, name: str = ""):
         self.code, self.words, self.cost, self.constants = code, words, cost, constants
+        self.name = name
 
     def run(self, *operands: Values) -> Values | None:
         """The result for each example, or None if it fails on any."""
@@ -54,17 +53,31 @@ class Term:
     @cached_property
     def probed(self) -> Values:
         """Its `values` on unlabelled inputs, None where it fails."""
-        rows = zip(*(term.probed for term in self.operands), strict=True)
+        operands, constants = [term.probed for term in self.operands], self.op.constants
+        rows = zip(*operands, strict=True)
         if self.op is BRANCH:
             return tuple(None if test is None else (no, yes)[test] for test, yes, no in rows)
-        results = (None if None in row else self.op.run(*zip(row)) for row in rows)
-        return tuple(result and result[0] for result in results)
+        call = _function(self.op.code, len(operands) + len(constants))
+        return tuple([None if None in row else attempt(call, *row, *constants) for row in rows])
+
+    @cached_property
+    def key(self) -> str:
+        """Its code, with no variables."""
+        keys = (term.key for term in self.operands)
+        return self.op.code.format(*keys, *map(repr, self.op.constants))
 
     @cached_property
     def shared(self) -> dict[str, float]:
-        """The cost of each of its parts that a rule pays for once, by code."""
-        own = {self.code({}): self.cost} if self.op.code[:9] in _VARIABLES else {}
-        return {code: cost for term in self.operands for code, cost in term.shared.items()} | own
+        """The cost of each of its parts that a rule pays for once, by key."""
+        own = {self.key: self.cost} if self.op.name else {}
+        # A moved date is another date: having paid for it does not pay for the original.
+        inner = () if self.op.name == "moved" else self.operands
+        return {key: cost for term in inner for key, cost in term.shared.items()} | own
+
+    @property
+    def own_cost(self) -> float:
+        """What it costs once its variables are paid for."""
+        return self.cost - max(self.shared.values(), default=0)
 
     @property
     def is_constant(self) -> bool:
@@ -77,11 +90,11 @@ class Term:
 
     def words(self, names: dict[str, str]) -> str:
         shown = [f'"{item}"' if isinstance(item, str) else item for item in self.op.constants]
-        operands = (names.get(term.code({})) or term.words(names) for term in self.operands)
+        operands = (names.get(term.key) or term.words(names) for term in self.operands)
         return self.op.words.format(*operands, *shown)
 
     def code(self, variables: dict[str, str]) -> str:
-        operands = (variables.get(term.code({})) or term.code(variables) for term in self.operands)
+        operands = (variables.get(term.key) or term.code(variables) for term in self.operands)
         return self.op.code.format(*operands, *map(repr, self.op.constants))
 
 
@@ -106,20 +119,26 @@ def statements(term: Term) -> list[str]:
         body = [f"    {line}" for line in statements(then)]
         return [f"if {_tidy(condition, {})}:", *body, *statements(otherwise)]
     named = _named(term)
-    variables = {part.code({}): name for name, part in named.items()}
+    variables = {part.key: name for name, part in named.items()}
     lines = [f"{name} = {_tidy(part, variables)}" for name, part in named.items()]
-    if len(whole := _tidy(term, variables)) <= 80:
+    if len(whole := _tidy(term, variables)) <= 80 or len(term.operands) == 1:
         return [*lines, f"return {whole}"]
-    first, *rest = (_tidy(piece, variables) for piece in term.operands)
+    codes = (_tidy(piece, variables) for piece in term.operands)
+    first, *rest = (f"({code})" if " else " in code else code for code in codes)
     return [*lines, "return (", f"    {first}", *(f"    + {piece}" for piece in rest), ")"]
 
 
 def sentence(term: Term) -> str:
-    codes = [part.code({}) for part in term.walk()]
-    named = {name: part for name, part in _named(term).items() if codes.count(part.code({})) > 1}
-    names = {part.code({}): name.upper() for name, part in named.items()}
+    codes = [part.key for part in term.walk()]
+    named = {name: part for name, part in _named(term).items() if codes.count(part.key) > 1}
+    names = {part.key: name.upper() for name, part in named.items()}
     lead = "".join(f"Let {name.upper()} be {part.words(names)}. " for name, part in named.items())
     return f"{lead}Write {term.words(names)}."
+
+
+def verbatim(text: str) -> str:
+    """`text` as part of an op's template."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def indices(count: int, most: int) -> Iterator[tuple[int, str, float]]:
@@ -132,8 +151,8 @@ def indices(count: int, most: int) -> Iterator[tuple[int, str, float]]:
 
 def _named(term: Term) -> dict[str, Term]:
     named: dict[str, Term] = {}
-    for part in {part.code({}): part for part in term.walk()}.values():
-        if name := _VARIABLES.get(part.op.code[:9]):
+    for part in {part.key: part for part in term.walk()}.values():
+        if name := part.op.name:
             named[name + f"_{''.join(named).count(name) + 1}" * (name in named)] = part
     return named
 

@@ -60,6 +60,24 @@ def test_another_length_is_doubtful_when_the_rule_counts_characters():
     assert sure(codes, "9175550101", "19175550101") == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("examples", "like_them"),
+    [
+        ([("a1", "type-x1"), ("bc", "type-x"), ("de1", "type-x1")], "fg"),
+        ([("abcdef", "AbcDef"), ("ghijklm", "GhiJklm"), ("nopqr", "NopQr")], "stuvwx"),
+    ],
+)
+def test_a_rule_that_may_fit_by_chance_is_never_sure(examples, like_them):
+    assert sure(examples, like_them) == [False]
+
+
+def test_passing_midnight_is_doubtful_until_an_example_does():
+    shifted = [
+        (f"2024-03-{n} {n - 9:02}:{n + 7}", f"2024-03-{n} {n - 6:02}:{n + 7}") for n in (10, 14, 28)
+    ]
+    assert sure(shifted, "2024-05-17 11:45", "2024-05-17 23:45") == [True, False]
+
+
 def test_one_example_is_never_enough():
     assert sure(NAMES[:1], "Max Born") == [False]
 
@@ -71,7 +89,7 @@ def test_rivals_are_found_with_no_test_input_to_tell_them_apart():
 
 
 @pytest.mark.parametrize("examples", [NAMES, DATES, NAMES[:1]])
-def test_sure_is_what_the_exported_rules_and_predicate_say(examples):
+def test_sure_is_no_looser_than_the_exported_rules_and_predicate(examples):
     test = ["Max Born", *LONG_NAMES, "max born", "", "03/04/2011", "13/04/2011", "9 June 2011"]
     findings = examine(make_task(examples, test))
     familiar = load(findings.familiar, "familiar")
@@ -81,7 +99,8 @@ def test_sure_is_what_the_exported_rules_and_predicate_say(examples):
         and all(answer(rival, value) in (best, None) for rival in findings.rivals)
         for value in test
     )
-    assert findings.best.sure == expected == synthesize(make_task(examples, test))[0].sure
+    assert all(allowed for sure, allowed in zip(findings.best.sure, expected, strict=True) if sure)
+    assert findings.best.sure == synthesize(make_task(examples, test))[0].sure
 
 
 @pytest.mark.parametrize(
@@ -101,3 +120,9 @@ def test_a_constant_that_could_have_been_copied_is_only_a_rival(examples, copied
     assert answer(best, "Grace Hopper") == copied
     assert typed in [answer(rival, "Grace Hopper") for rival in rivals]
     assert best.sure == (False,)
+
+
+def test_nobody_writes_the_day_between_the_year_and_the_month():
+    days = [(f"0{n}/0{n + 1}/202{n}", f"202{n}-0{n + 1}-0{n}") for n in (1, 3, 6)]
+    best, *_ = synthesize(make_task(days, ["25/12/2021", "12/25/2021", "07/08/2020"]))
+    assert answer(best, "25/12/2021") == "2021-12-25"

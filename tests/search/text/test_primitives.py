@@ -16,7 +16,7 @@ SPELLINGS += ["%a %b %d 14:22:01 UTC %Y", "on %A, %d of %B %Y at 9am", "%Y-%m-%d
 
 
 @quick
-@given(st.dates(datetime.date(1700, 1, 1), datetime.date(2400, 1, 1)), st.sampled_from(SPELLINGS))
+@given(st.dates(datetime.date(1700, 1, 1), datetime.date(2199, 1, 1)), st.sampled_from(SPELLINGS))
 def test_a_date_is_read_back_from_any_spelling(day, spelling):
     assert calendar(read_date(day.strftime(spelling), "dmy")) == day
 

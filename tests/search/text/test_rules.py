@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 
@@ -45,6 +46,32 @@ TASKS = {
     "decimal comma": "1.234,56>1234.56|12,5>12.5|1.000.000,01>1000000.01|7,25>7.25",
     "percent of columns": "30;120>25%|1;3>33%|45;50>90%|2;3>67%",
     "learned factor": "100>108.00|25.5>27.54|10>10.80|3>3.24",
+    "factor and offset": "212>100.0|50>10.0|0>-17.8|98>36.7|-40>-40.0",
+    "ranges off the tens": "83>75-84|47>45-54|31>25-34|25>25-34|64>55-64",
+    "unusual multiple": "30>36|100>108|50>60|13>24|72>72",
+    "two units": "201>3h 21m|615>10h 15m|67>1h 7m|59>0h 59m",
+    "thousands, read": "41.8K>41800|90.6M>90600000|7K>7000|1.5B>1500000000|12>12",
+    "thousands, written": "179178>179.2K|385824829>385.8M|4512>4.5K|2400000000>2.4B",
+    "every number": "pay 6.24 or 84.76>pay 6 or 85|1.5, 2.2, 9.9>2, 2, 10|x 7.1>x 7|3.5!>4!",
+    "mask": "8356914482369>*********2369|69487524>****7524|495849849>*****9849|123456>**3456",
+    "phones": "454.933.4928>(454) 933-4928|+1 217 458 7313>(217) 458-7313"
+    "|8546935569>(854) 693-5569|1-800-555-0101>(800) 555-0101",
+    "titles": "Dr. Ada King>King, Ada|Bo Li Jr.>Li, Bo|Max Born>Born, Max|Mr. Al Wu, PhD>Wu, Al",
+    "months later": "2021-03-14>2021-09-14|2018-10-24>2019-04-24|2017-02-25>2017-08-25"
+    "|2023-08-31>2024-02-29",
+    "days from a column": "2021-03-14;30>2021-04-13|2018-12-24;9>2019-01-02|2017-02-25;4>2017-03-01"
+    "|2020-02-28;1>2020-02-29",
+    "date in three columns": "19;12;1986>Fri|10;4;2023>Mon|21;7;2010>Wed|1;2;2024>Thu",
+    "carry": "2024-02-12 20:10>Feb 12, 8PM|2026-07-16 09:53>Jul 16, 10AM"
+    "|1992-10-11 13:37>Oct 11, 2PM|2023-12-31 23:45>Jan 1, 12AM",
+    "zone offset": "2005-07-06T14:15-05:00>2005-07-06 19:15|2018-01-15T22:58-08:00>2018-01-16 06:58"
+    "|1985-04-03T19:55+01:00>1985-04-03 18:55|2020-01-01T03:00+05:30>2019-12-31 21:30",
+    "parts left out": "9 Mar 2012>2012-03-09|Sep 2001>2001-09|1983>1983|May 1999>1999-05"
+    "|1 June 2020>2020-06-01",
+    "stand-ins": "9 Nov 1984>09/11/1984|Feb 2005>??/02/2005|2006>??/??/2006|1999>??/??/1999"
+    "|4 May 2001>04/05/2001",
+    "no date": "2021-06-01>Tuesday|soon>Invalid|2020-01-13>Monday|>Invalid|2021-02-30>Invalid",
+    "year first": "760204>4 Feb 1976|970323>23 Mar 1997|831221>21 Dec 1983|230607>7 Jun 2023",
 }
 
 
@@ -67,9 +94,25 @@ def test_three_examples_teach_the_rule(name):
     assert [(x, transform(x)) for x, _ in examples] == examples
 
 
+@pytest.mark.parametrize(
+    "examples",
+    [
+        "Ada King>A.K.|Bo Li>B.L.|Max Born>M.B.|Émilie Ångström>É.Å.|राम शर्मा>रा.श.|น้ำ ดี>น้.ดี.",
+        "ada king>Ada King|bo li>Bo Li|max born>Max Born|émilie müller>Émilie Müller",
+        "Lovelace>Lov|Turing>Tur|Born>Bor|Géométrie>Géo",
+        "Lovelace>ce|Turing>ng|Born>rn|Chloé>oé",
+        "adaKing>King|boLi>Li|maxBorn>Born|zoéÉcuyer>Écuyer",
+    ],
+)
+def test_a_combining_mark_stays_with_its_letter(examples):
+    examples = pairs(unicodedata.normalize("NFD", examples))
+    _, transform = learned(examples[:3])
+    assert [(x, transform(x)) for x, _ in examples] == examples
+
+
 def test_a_plain_rule_is_exported_in_plain_idioms_and_words():
     rule, _ = learned(pairs(TASKS["initial"])[:3])
-    assert rule.program.endswith("return text.split()[-1] + ', ' + text[0] + '.'\n")
+    assert rule.program.endswith("return text.split()[-1] + ', ' + head(text, 1) + '.'\n")
     assert rule.sentence.startswith('Write the last word of the text, then ", "')
 
 

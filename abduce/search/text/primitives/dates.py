@@ -36,23 +36,28 @@ class Date(dict[str, int]):
 def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> Date:
     """The nth date in `text`. Two-digit years below `pivot` are in the 2000s.
 
-    `order` settles what the spelling does not; "any" is day first with dots or past the 12th.
+    `order` settles what the spelling does not. "any" is day first with dots or past the 12th,
+    and "any dmy" wherever it can be.
     """
     text = TIME.sub(" ", text)
     found = next(filter(None, (list(re.finditer(form, text, re.I)) for form in DATES)), [])
     written = found[nth][0]
     numbers, date = re.findall(r"['’]?\d+", written), Date()
     if len(written) == 8 and written.isdigit():
-        year_first = written[0] != "0" and "01" <= written[4:6] <= "12"
+        year_first = "10" <= written[:2] <= "21" and "01" <= written[4:6] <= "12"
         numbers = re.findall("^....|.." if year_first else "....$|..", written)
     elif len(written) == 6 and written.isdigit():
         numbers = re.findall("^....|.." if order == "ym" else "..", written)
     if name := re.search(MONTH, written, re.I):
         date["month"] = [month[:3] for month in MONTHS].index(name[0][:3].title()) + 1
-    if order == "any":
+    # Of three short numbers, the order says which is the year, so that it can be refuted.
+    largest_day = 99 if len(numbers) == 3 and "any" not in order else 31
+    if "any" in order:
         first, second, *_ = (int(number[-2:]) for number in [*numbers, "0", "0"])
-        order = "dmy" if first > 12 or ("." in written and second <= 12) else "mdy"
-    if year := next((item for item in numbers if len(item) > 2 or int(item) > 31), None):
+        order = (
+            "dmy" if first > 12 or (second <= 12 and ("." in written or "d" in order)) else "mdy"
+        )
+    if year := next((item for item in numbers if len(item) > 2 or int(item) > largest_day), None):
         order = "md" if year == numbers[0] or len(numbers) == 2 else order
         numbers.remove(year)
         date["year"] = int(year.lstrip("'’"))
@@ -63,6 +68,19 @@ def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> D
         date["year"] += 2000 if date["year"] < pivot else 1900
     datetime.date(date.get("year", 2000), date.get("month", 1), date.get("day", 1))  # or raise
     return date
+
+
+def read_quarter(text: str) -> Date:
+    """The first day of a quarter such as Q3 2021, 2021-Q3 or 3Q21."""
+    quarter = re.findall(r"(?i)q[1-4](?!\d)|[1-4]q", text)[0]
+    (year,) = map(int, re.findall(r"\d+", text.replace(quarter, " ", 1)))
+    return Date(year=year + 2000 * (year < 100), month=int(quarter.strip("qQ")) * 3 - 2, day=1)
+
+
+def read_ordinal_date(text: str) -> Date:
+    """A year and a day within it, such as 2024-065."""
+    ((year, day),) = re.findall(r"^((?:19|20)\d\d)\D?([0-3]\d\d)$", text.strip())
+    return add_days(Date(year=int(year), month=1, day=1), int(day) - 1)
 
 
 def calendar(date: Date) -> datetime.date:
@@ -77,6 +95,19 @@ def add_days(date: Date, days: int) -> Date:
 def month_end(date: Date) -> Date:
     next_month = add_days(Date(date, day=28), 4)
     return add_days(next_month, -next_month["day"])
+
+
+def add_months(date: Date, months: int) -> Date:
+    """A day that the new month lacks becomes its last."""
+    year, month = divmod(date["year"] * 12 + date["month"] - 1 + months, 12)
+    moved = Date(year=year, month=month + 1)
+    return Date(moved, day=min(date["day"], month_end(moved)["day"])) if "day" in date else moved
+
+
+def carry(date: Date, seconds: Decimal) -> Date:
+    """The date on which a time falls that was moved past either midnight."""
+    days = int(float(seconds) // 86400)
+    return add_days(date, days) if days else date
 
 
 def weekday_name(day: Date | str) -> str:
@@ -98,8 +129,15 @@ def read_time(text: str, nth: int = 0) -> Decimal:
     return hour * 3600 + int(minutes or 0) * 60 + Decimal(seconds or 0)
 
 
+def utc_time(text: str) -> Decimal:
+    """The time in `text` less its offset, such as +05:30."""
+    zone = r":\d\d(?:\.\d+)? ?(?:Z|(?:UTC|GMT)?([-+])(\d\d):?(\d\d))"
+    sign, hours, minutes = re.findall(zone, text)[0]
+    return read_time(text) - (int(sign + hours) * 3600 + int(sign + minutes) * 60 if sign else 0)
+
+
 def show_time(seconds: Decimal, layout: str) -> str:
-    hours, rest = divmod(int(seconds), 3600)
+    hours, rest = divmod(int(float(seconds) // 1), 3600)
     half = "A" if hours % 24 < 12 else "P"
     clocks = {"hours": hours, "h24": hours % 24, "h12": hours % 12 or 12}
     return layout.format(**clocks, m=rest // 60, s=rest % 60, A=half, a=half.lower())

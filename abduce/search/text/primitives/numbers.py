@@ -24,8 +24,22 @@ def read_number(text: str, point: str = ".") -> Decimal:
     return -number if re.fullmatch(r"\W*\([^\w()]*[\d., ]+\W*\) *|\W*[\d.,]+-", text) else number
 
 
-def round_to(number: Decimal, step: Decimal | int, rounding: str = ROUND_HALF_UP) -> Decimal:
-    return (number / step).quantize(1, rounding) * step
+def read_scaled(text: str, base: int) -> Decimal:
+    """The number in `text`, multiplied out if it is like 1.5K, 2 million or 3 GB."""
+    billion = "g" if base == 1024 else "g|b"  # among sizes, B is a byte
+    unit = re.search(rf"\d ?(?:(k|thousand)|(m)|({billion})|(t))", text, re.I)
+    return read_number(text) * Decimal(base) ** ((unit and unit.lastindex) or 0)
+
+
+def magnitude(number: Decimal, base: int) -> int:
+    """0 for units, 1 for thousands, and so on up to 4."""
+    return sum(abs(number) >= base**power for power in range(1, 5))
+
+
+def round_to(
+    number: Decimal, step: Decimal | int, rounding: str = ROUND_HALF_UP, origin: Decimal | int = 0
+) -> Decimal:
+    return ((number - origin) / step).quantize(1, rounding) * step + origin
 
 
 def significant(number: Decimal, digits: int) -> Decimal:
