@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from collections.abc import Callable
 from functools import cache
 from types import ModuleType
 from typing import NamedTuple
@@ -28,8 +29,28 @@ def standalone(transform: str, *modules: ModuleType) -> str:
             pending |= known[name].uses
     items = [item for name, item in known.items() if name in needed]
     imports = sorted({item.text for item in items if item.is_import}, key=_plain_imports_first)
-    blocks = ["\n".join(imports), *(item.text for item in items if not item.is_import)]
-    return "\n\n\n".join(block for block in [*blocks, transform.strip()] if block) + "\n"
+    text, was_constant = "\n".join(imports), False
+    for block in [*(item.text for item in items if not item.is_import), transform.strip()]:
+        is_constant = not block.startswith(("def ", "class ", "@"))
+        gap = 3 if not is_constant else 1 if was_constant else 2
+        text, was_constant = text + "\n" * gap + block, is_constant
+    return text.lstrip("\n") + "\n"
+
+
+@cache
+def one_case(function: Callable[..., object], literal: str) -> str | None:
+    """What a primitive returns for this literal, if it only matches its last argument.
+
+    So a mirror is shown as one expression, and not as a function of eight.
+    """
+    for node in ast.walk(ast.parse(inspect.getsource(function))):
+        match node:
+            case ast.match_case(
+                pattern=ast.MatchValue(value=ast.Constant(value=str(value))),
+                body=[ast.Return(value=ast.expr() as returned)],
+            ) if literal == f'"{value}"':
+                return ast.unparse(returned)
+    return None
 
 
 @cache

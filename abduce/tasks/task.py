@@ -98,6 +98,7 @@ def _example(pair: Any, number: int) -> Example:
             if field not in pair:
                 raise InputError(f'example {number} has no "{field}"')
         pair = pair["input"], pair["output"]
+    pair = pair.tolist() if hasattr(pair, "tolist") else pair
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise InputError(f"example {number} is not a pair of an input and an output")
     return Example(plain(pair[0]), plain(pair[1]))

@@ -38,13 +38,15 @@ def _information(inputs: list[Grid], outputs: list[Grid]) -> float:
     return float(-counts @ np.log2(counts / counts.sum()) + 2 * len(counts) + 4 * len(sizes))
 
 
-def _programs(inputs: list[Grid], outputs: list[Grid], dearest: float) -> Iterator[list[Program]]:
+def _programs(
+    inputs: list[Grid], outputs: list[Grid], dearest: float, side: int
+) -> Iterator[list[Program]]:
     """The programs found at a glance, if they are very short; then those of a full search."""
     # Black is one reading of the background, and the commonest colour a dearer one.
-    searches = {0.0: Search(inputs, outputs, dearest)}
+    searches = {0.0: Search(inputs, outputs, dearest, side)}
     if any(grounds := [commonest(grid) for grid in inputs]):
         before, after = (list(map(clear_ground, side, grounds)) for side in (inputs, outputs))
-        searches[0.5 if all(grounds) else 5.0] = Search(before, after, dearest)
+        searches[0.5 if all(grounds) else 5.0] = Search(before, after, dearest, side)
     for work in (0, SEARCH_WORK / len(searches)):
         easy = [search.run(work) for search in searches.values()]
         if work or any(easy):
@@ -93,8 +95,9 @@ def synthesize(task: Task) -> list[Rule]:
     inputs, outputs = ([np.array(grid) for grid in side] for side in zip(*task.train, strict=True))
     tests, information = [np.array(grid) for grid in task.test], _information(inputs, outputs)
     seen = [*map(_traits, inputs, outputs)]
+    side = max(max(grid.shape) for grid in [*inputs, *outputs, *tests])
     # A program that is nearly as long as a list of the outputs explains nothing.
-    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST))
+    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST), side)
     if not (ranked := next(filter(None, (_rank(found, tests, seen) for found in rounds)), [])):
         return []
     # Answers that many programs give are likelier than the cost of any one of them says.

@@ -30,15 +30,18 @@ class State:
 
 
 class Search:
-    """Looks for programs that cost up to about `dearest` and turn `inputs` into `targets`."""
+    """Looks for programs that cost up to about `dearest` and turn `inputs` into `targets`.
 
-    def __init__(self, inputs: list[Grid], targets: list[Grid], dearest: float) -> None:
+    `side` is the longest of any grid in the task, test inputs included.
+    """
+
+    def __init__(self, inputs: list[Grid], targets: list[Grid], dearest: float, side: int) -> None:
         self.meter, self.targets = Meter(), targets
         self.catalogue = Catalogue(inputs, targets)
         self.given = [Scene(grid, self.meter) for grid in inputs]
         self.flat = np.concatenate(targets, None)
         self.small = max(len(self.flat), sum(grid.size for grid in inputs)) <= MAX_CELLS
-        self.small &= max(max(grid.shape) for grid in [*inputs, *targets]) <= MAX_SIDE
+        self.small &= side <= MAX_SIDE
         self.largest = 4 * max(grid.size for grid in [*inputs, *targets])
         self.goal = State(targets, dearest, 0)
         self.states = {self._key(targets): self.goal}

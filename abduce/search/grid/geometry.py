@@ -78,8 +78,22 @@ def invert(grid: Grid) -> Grid:
 
 def orient(grid: Grid, how: str) -> Grid:
     """Take the grid `how`."""
-    mirrors = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
-    return [*mirrors, grid.T[:, ::-1], grid.T[::-1], grid.T, grid.T[::-1, ::-1]][POSES.index(how)]
+    match how:
+        case "mirrored left to right":
+            return np.fliplr(grid)
+        case "mirrored top to bottom":
+            return np.flipud(grid)
+        case "turned half a turn":
+            return grid[::-1, ::-1]
+        case "turned clockwise":
+            return grid.T[:, ::-1]
+        case "turned anticlockwise":
+            return grid.T[::-1]
+        case "transposed":
+            return grid.T
+        case "anti-transposed":
+            return grid.T[::-1, ::-1]
+    return grid
 
 
 def overlay(grid: Grid, layer: Grid) -> Grid:

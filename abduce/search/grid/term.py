@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from abduce.search.grid import arrange, cells, geometry, patterns, shapes
 from abduce.search.grid.geometry import Grid
-from abduce.search.source import standalone
+from abduce.search.source import one_case, standalone
 from abduce.tasks.grid import PALETTE
 
 # Python's own operations, as source and as words.
@@ -118,6 +118,8 @@ def source(term: Any, grid: str = "grid") -> str:
     parts = [source(argument, grid) for argument in term.arguments]
     if term.function in OPERATORS:
         return OPERATORS[term.function][0].format(*parts)
+    if parts[:-1] == ["grid"] and (case := one_case(term.function, parts[-1])):
+        return case
     return f"{term.function.__name__}({', '.join(parts)})"
 
 
@@ -175,7 +177,8 @@ class Program(NamedTuple):
         lines = ["given = grid", *lines] if "given" in "".join(lines) else lines
         if self.grounded:
             lines = ["ground = commonest(grid)", "grid = clear_ground(grid, ground)", *lines]
-        lines.append("return restore_ground(grid, ground)" if self.grounded else "return grid")
+            lines.append("grid = restore_ground(grid, ground)")
+        lines[-1:] = [f"return {lines[-1].removeprefix('grid = ') if lines else 'grid'}"]
         text = "\n    ".join(["def transform(grid: np.ndarray) -> np.ndarray:", *lines])
         text = re.sub(r" ?case\(", "\n        case(", text)
         return standalone(text, geometry, shapes, arrange, cells, patterns)

@@ -26,11 +26,10 @@ def test_a_rule_is_stated_with_colour_names():
     assert sentence == "Recolour cells to yellow where it is a hole in the coloured cells."
 
 
-def test_a_program_holds_only_the_primitives_that_it_uses():
+def test_a_mirror_is_exported_as_one_expression():
     program = synthesize(posed(mirrored)[0])[0].program
-    assert program.count("def ") == 2
-    assert "scipy" not in program
-    assert "abduce" not in program
+    assert program.startswith("import numpy as np\n\n\ndef transform(")
+    assert program.endswith("np.ndarray:\n    return np.fliplr(grid)\n")
 
 
 def test_an_easy_task_loads_no_image_library():
