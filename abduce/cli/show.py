@@ -23,7 +23,12 @@ def result(solved: Result) -> None:
     if solved.rule:
         _section("Rule", Text(printable(solved.rule)))
     if solved.program:
-        _section("Program", _program(solved.program))
+        helpers, entry, body = solved.program.partition("def transform(")
+        # The search's primitives can run to pages, and say nothing about this rule.
+        if solved.lead and solved.lead.is_search and "def " in helpers:
+            _section("Program (--export adds its helpers)", _program(entry + body))
+        else:
+            _section("Program", _program(solved.program))
     for index, attempts in enumerate(solved.attempts):
         _answer(solved, index, attempts)
     say(_verdict(solved), "bold green" if solved.status == "verified" else "bold yellow")
