@@ -75,6 +75,10 @@ class Table(ABC):
         """A quick test that `cell` would return every one of `answers` unchanged."""
         return target.type == "text"
 
+    def computed_from(self, column: int) -> set[int]:
+        """The columns that are worked out from this one, and so cannot be what it is made from."""
+        return set()
+
     def find(self, name: str) -> int:
         """The index of a column, whatever its case and spacing."""
         places = [at for at, own in enumerate(self.names) if folded(own) == folded(name)]
@@ -91,13 +95,13 @@ class Table(ABC):
         return folded(name) in map(folded, self.names)
 
     def listing(self) -> str:
-        names = [repr(name.strip()[:60]) for name in self.names if name.strip()]
-        more = f" and {len(names) - MAX_NAMES_LISTED} more" * (len(names) > MAX_NAMES_LISTED)
-        return (
-            f"Its columns are {', '.join(names[:MAX_NAMES_LISTED])}{more}."
-            if names
-            else ("It is empty.")
-        )
+        names = [name for name in self.names if name.strip()]
+        return f"Its columns are {listed(names)}." if names else "It is empty."
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_NAMES_LISTED} more" * (len(names) > MAX_NAMES_LISTED)
+    return ", ".join(repr(name.strip()[:60]) for name in names[:MAX_NAMES_LISTED]) + more
 
 
 def folded(name: str) -> str:

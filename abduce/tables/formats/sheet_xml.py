@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import IO, NamedTuple
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, unescape
 
 from openpyxl.utils import column_index_from_string, get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
 
 from abduce.errors import InputError
 
@@ -23,6 +24,13 @@ def _element(name: bytes) -> re.Pattern[bytes]:
 _ROW, _CELL, _VALUE, _FORMATS, _FORMAT = map(_element, (b"row", b"c", b"v", b"cellXfs", b"xf"))
 _ROW_END = re.compile(rb".*</(?:\w+:)?row\s*>", re.DOTALL)
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
+_LAYOUT = re.compile(rb"<(?:\w+:)?(mergeCell|col)(\s[^>]*)")
+_FORMULA_TEXT = _element(b"f")
+_CALCULATION = rb"<(?:\w+:)?calcPr\b"
+_BEFORE_CALCULATION = re.compile(
+    rb"(?s).*<(?:/|(?=[\w:]+\s*/>))(\w+:|)"
+    rb"(?:sheets|functionGroups|externalReferences|definedNames)\s*/?>"
+)
 _DIMENSION = re.compile(rb'(<(?:\w+:)?dimension ref=")([A-Z]+\d+)(?::([A-Z]+)(\d+))?')
 _DATE, _TIME, _DATE_AND_TIME = 14, 21, 22  # built-in number formats
 
@@ -31,6 +39,26 @@ class Cell(NamedTuple):
     type: str
     """As SpreadsheetML names it. An inlineStr is text, whatever it starts with."""
     value: str
+
+
+class Layout(NamedTuple):
+    merged: list[CellRange]
+    column_styles: list[tuple[range, bytes]]
+    """What a cell that the file leaves out looks like, by its column."""
+
+
+def layout(sheet: IO[bytes]) -> Layout:
+    merged, styles = [], []
+    for chunk in _chunks(sheet):
+        for name, attributes in _LAYOUT.findall(chunk):
+            first, last, style, cells = (
+                _attribute(attributes, key) for key in (b"min", b"max", b"style", b"ref")
+            )
+            if name == b"mergeCell" and cells:
+                merged.append(CellRange(cells.decode()))
+            elif first and last and style:
+                styles.append((range(int(first) - 1, int(last)), style))
+    return Layout(merged, styles)
 
 
 def has_formulas(sheet: IO[bytes]) -> bool:
@@ -48,6 +76,15 @@ def formulas(sheet: IO[bytes]) -> Iterator[dict[int, bool]]:
             yield {column: _has_value(cell) for column, cell in cells if _FORMULA.search(cell[0])}
 
 
+def formula_texts(sheet: IO[bytes]) -> Iterator[tuple[int, int, str]]:
+    """Row, column and text. Of the cells that share a formula, only the first has its text."""
+    for number, row in _rows(sheet):
+        if not isinstance(row, bytes) and _FORMULA.search(row[0]):
+            for column, cell in _cells(row):
+                if (found := _FORMULA_TEXT.search(cell[0])) and found[3]:
+                    yield number, column, unescape(found[3].decode(), {"&quot;": '"'})
+
+
 def first_style(sheet: IO[bytes], column: int, header: int) -> bytes | None:
     """The style of the column's first value, if it has one."""
     for number, row in _rows(sheet):
@@ -58,10 +95,20 @@ def first_style(sheet: IO[bytes], column: int, header: int) -> bytes | None:
     return None
 
 
+class Styles(NamedTuple):
+    typed: bytes | None
+    """For numbers and dates, in the place of the cell's own."""
+    missing: bytes | None
+    """For a cell that the file leaves out."""
+
+
 def edited(
-    sheet: IO[bytes], column: int, cells: Mapping[int, Cell], style: bytes | None
+    sheet: IO[bytes], column: int, cells: Mapping[int, Cell], styles: Styles, stale: set[int]
 ) -> Iterator[bytes]:
-    """The sheet with `cells`, by row number, in `column`. Typed ones get `style`, if given."""
+    """The sheet with `cells`, by row number, in `column`.
+
+    In their rows, the formulas of the `stale` columns lose their saved results.
+    """
 
     def widened(size: re.Match[bytes]) -> bytes:
         last = max(column_index_from_string((size[3] or b"A").decode()), column + 1)
@@ -74,7 +121,7 @@ def edited(
             yield row if number else _DIMENSION.sub(widened, row)
         elif cell := cells.get(number):
             placed += 1
-            yield _with_cell(row, number, column, cell, style)
+            yield _with_cell(_unsaved(row, stale) if stale else row, number, column, cell, styles)
         else:
             yield row[0]
     if placed != len(cells):
@@ -84,7 +131,9 @@ def edited(
 def recalculated(book: bytes) -> bytes:
     """The workbook part, asking that formulas which read the new cells be worked out again."""
     book = re.sub(rb'\sfullCalcOnLoad="\w+"', b"", book)
-    return re.sub(rb"<(?:\w+:)?calcPr\b", rb'\g<0> fullCalcOnLoad="1"', book)
+    if not re.search(_CALCULATION, book):
+        book = _BEFORE_CALCULATION.sub(rb"\g<0><\1calcPr/>", book, count=1)
+    return re.sub(_CALCULATION, rb'\g<0> fullCalcOnLoad="1"', book)
 
 
 def with_format(styles: bytes, cells: Iterable[Cell]) -> tuple[bytes, bytes | None]:
@@ -101,18 +150,29 @@ def with_format(styles: bytes, cells: Iterable[Cell]) -> tuple[bytes, bytes | No
     return styles[: found.start()] + whole + styles[found.end() :], b"%d" % index
 
 
-def _with_cell(
-    row: re.Match[bytes], number: int, column: int, cell: Cell, style: bytes | None
-) -> bytes:
+def _unsaved(row: re.Match[bytes], columns: set[int]) -> re.Match[bytes]:
+    text, start = row[0], row.start(3) - row.start()
+    for place, cell in reversed([*_cells(row)]):
+        if place in columns and _FORMULA.search(cell[0]):
+            bare = re.sub(rb'\st="\w+"', b"", cell[2]), _VALUE.sub(b"", cell[3])
+            made = _tag(cell[1], b"c", *bare)
+            text = text[: start + cell.start()] + made + text[start + cell.end() :]
+    return _ROW.match(text) or row
+
+
+def _with_cell(row: re.Match[bytes], number: int, column: int, cell: Cell, styles: Styles) -> bytes:
     prefix, content = row[1], row[3] or b""
     start = end = 0
-    style = None if cell.type == "inlineStr" else style
+    is_styled_row = _attribute(row[2], b"customFormat") in (b"1", b"true")
+    style = _attribute(row[2], b"s") if is_styled_row else styles.missing
     for place, old in _cells(row):
         if place > column:
             break
         start, end = old.span() if place == column else (old.end(), old.end())
         if place == column:
-            style = style or _attribute(old[2], b"s")
+            style = _attribute(old[2], b"s")
+    if cell.type != "inlineStr":
+        style = styles.typed or style
     text = escape(cell.value, {"\r": "&#13;"}).encode()
     if cell.type == "inlineStr":
         value = _tag(prefix, b"is", b"", _tag(prefix, b"t", b' xml:space="preserve"', text))

@@ -1,14 +1,17 @@
 import re
 import zipfile
 from datetime import datetime
+from functools import partial
 
 import openpyxl
 import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
 import abduce
 from abduce.errors import InputError
+from abduce.tables.formats.sheet_xml import recalculated
 from tests.tables.samples import INITIALS, PEOPLE, write_rule
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -125,3 +128,63 @@ def test_the_sheet_must_be_named_when_two_have_the_column():
 def test_a_new_column_never_lands_on_unnamed_values():
     with pytest.raises(InputError, match="right of its last column"):
         abduce.apply(write_rule("text"), workbook([["name"], ["a", "note"]]), "new", out="out.xlsx")
+
+
+def test_a_merged_input_holds_for_all_its_rows_and_a_hidden_cell_is_not_filled():
+    def prepare(book):
+        book.active.merge_cells("A2:A3")
+        book.active.merge_cells("A4:B4")
+
+    table = workbook([["name", "new"], ["north"], [], ["Second quarter"], ["south"]], prepare)
+    [group] = abduce.apply(write_rule("text.upper()"), table, "new", out="out.xlsx").doubts
+    assert [cell.value for cell in column("B")] == ["new", "NORTH", "NORTH", None, "SOUTH"]
+    assert (group.rows, group.reason) == ([4], "the cell is merged into another")
+
+
+def test_errors_and_a_tables_totals_are_not_data():
+    def prepare(book):
+        book.active.add_table(Table(displayName="Sales", ref="A1:B4", totalsRowCount=1))
+
+    table = workbook([["name", "new"], ["north"], ["#N/A"], ["Total"]], prepare)
+    result = abduce.apply(write_rule("text.upper()"), table, "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")] == ["new", "NORTH", None, None]
+    assert (result.rows, result.doubts[0].rows) == (2, [3])
+
+
+def test_leading_zeros_that_a_format_shows_are_read_and_written():
+    def prepare(book):
+        for cell in ("A2", "A3", "B2"):
+            book.active[cell].number_format = "00000"
+
+    table = workbook([["name", "new"], [120, 2100], [1230]], prepare)
+    rule = write_rule("text[::-1]", cell_type="number")
+    assert not abduce.apply(rule, table, "new", out="out.xlsx").contradictions
+    assert (column("B")[2].value, column("B")[2].number_format) == (3210, "00000")
+
+
+def test_a_new_cell_keeps_the_look_of_its_column():
+    def prepare(book):
+        book.active.column_dimensions["B"].font = Font(italic=True)
+
+    table = workbook([["name", "new"], ["north"]], prepare)
+    abduce.apply(write_rule("text"), table, "new", out="out.xlsx")
+    assert column("B")[1].font.italic
+
+
+def test_a_formula_that_reads_the_column_is_not_taken_for_its_source():
+    cities = ["Oslo", "Lima", "Cairo", "Paris"]
+    rows = [[city, city.upper() * (at < 5), f"=B{at}"] for at, city in enumerate(cities, 2)]
+    workbook([["name", "new", "copy"], *rows])
+    for row, saved in enumerate([b"OSLO", b"LIMA", b"CAIRO", b"0"], 2):
+        cell = b'<c r="C%d" t="str"><f>B%d</f><v>%b</v></c>' % (row, row, saved)
+        rewrite_sheet(partial(re.sub, b'<c r="C%d">.*?</c>' % row, cell))
+    result = abduce.fill("in.xlsx", "new", out="out.xlsx")
+    assert (result.columns, column("B")[4].value) == (("name",), "PARIS")
+    assert [cell.value for cell in column("C", data_only=True)[3:]] == ["CAIRO", None]  # not "0"
+    assert column("C")[4].value == "=B5"
+
+
+@pytest.mark.parametrize("last", [b"", b"<definedNames/>", b"<definedNames>x</definedNames>"])
+def test_a_workbook_without_calculation_settings_is_recalculated_too(last):
+    before, after = b"<workbook><sheets>x</sheets>" + last, b"<extLst/></workbook>"
+    assert recalculated(before + after) == before + b'<calcPr fullCalcOnLoad="1"/>' + after
