@@ -5,6 +5,7 @@ It may import only the standard library.
 
 import string
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 FAILS, RIVALS, UNLIKE = "fails", "rivals", "unlike"
@@ -39,9 +40,19 @@ def on_numbers(function: Callable[[Any], Any]) -> Callable[[str], Any]:
     return lambda text: function(int(text) if text.strip().lstrip("-").isdigit() else float(text))
 
 
-def guarded(best: Any, rivals: list[Any], checks: list[Any]) -> Callable[[Any], Any]:
+def same_number(one: str, other: str) -> bool:
+    try:
+        return Decimal(one) == Decimal(other)
+    except ArithmeticError:
+        return False
+
+
+def guarded(
+    best: Any, rivals: list[Any], checks: list[Any], numeric: bool = False
+) -> Callable[[Any], Any]:
     """Gives the answer where it is sure; otherwise [why, the answer, the error or other answers].
 
+    Rivals that spell a `numeric` answer another way agree with it.
     Each function gets its own copy of a row, which it is free to change.
     """
 
@@ -59,6 +70,8 @@ def guarded(best: Any, rivals: list[Any], checks: list[Any]) -> Callable[[Any], 
             try:
                 other = rival(value[:])
                 if other != answer and (other := as_text(other)) != answer:
+                    if numeric and same_number(other, answer):
+                        continue
                     doubt = doubt or [RIVALS, answer]
                     doubt += [other] * (other not in doubt[2:])
             except Exception:

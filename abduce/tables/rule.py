@@ -129,8 +129,9 @@ class TableRule:
             best = f"lambda text, function={best}: function([text])"
         rivals = ", ".join(map(function, self.rivals))
         checks = ", ".join(f"loaded({source!r}, 'familiar')" for source in self.checks)
-        transform = f"guarded(best, [{rivals}], [{checks}])"
-        if self.checks and go_by_shape([self.program, *self.rivals], self.checks):
+        numeric = self.type == "number"  # whether two spellings are one number is not in the shape
+        transform = f"guarded(best, [{rivals}], [{checks}], {numeric})"
+        if self.checks and not numeric and go_by_shape([self.program, *self.rivals], self.checks):
             transform = f"by_shape(best, {transform})"
         return f"{inspect.getsource(guard)}\nbest = {best}\ntransform = {transform}\n"
 

@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,3 +42,15 @@ def test_a_fraction_is_not_squeezed_into_a_column_of_integers():
 def test_no_rule_is_an_error():
     with pytest.raises(NoRuleError):
         abduce.fill(pd.DataFrame({"a": ["x", "y", "z"], "b": ["quartz", "fjord", None]}), "b")
+
+
+def test_two_spellings_of_one_number_do_not_disagree():
+    days = ["2024-11-03", "2023-12-05", "2022-10-09", "2021-03-04"]
+    result = abduce.fill(pd.DataFrame({"day": days, "month": [11, 12, 10, None]}), "month")
+    assert result.table["month"][3] == 3
+
+
+def test_a_column_of_days_gets_days():
+    frame = pd.DataFrame({"name": ["2024-02-29", "2023-01-05"], "day": [date(2024, 2, 29), None]})
+    result = abduce.apply(write_rule("text", cell_type="date"), frame, "day")
+    assert min(result.table["day"]) == date(2023, 1, 5)

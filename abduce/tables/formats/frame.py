@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ class _Existing(NamedTuple):
     type: CellType
     limits: Any
     """Of a column of integers."""
+    has_days: bool
+    """Whether it holds dates that have no time of day, and cannot be compared with any that do."""
 
 
 class Frame(Table):
@@ -47,11 +50,11 @@ class Frame(Table):
             yield Slice(part.index.tolist(), part)
 
     def cell(self, answer: str, target: Target) -> Any:
-        own, cell_type, limits = self._existing(target)
+        own, cell_type, limits, has_days = self._existing(target)
         value = parsed(answer, cell_type)
         if limits and not (limits.min <= value <= limits.max and value == int(value)):
             raise UnfitError(f"the answer does not fit the column's type, {own.dtype}")
-        return value
+        return value.date() if has_days and value.time() == time() else value
 
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return self._existing(target).type == "text"
@@ -87,5 +90,6 @@ class Frame(Table):
             limits = None
             if pd.api.types.is_integer_dtype(own.dtype):
                 limits = np.iinfo(getattr(own.dtype, "numpy_dtype", own.dtype))
-            self._columns[target] = _Existing(own, cell_type, limits)
+            has_days = cell_type == "date" and pd.api.types.infer_dtype(own.dropna()) == "date"
+            self._columns[target] = _Existing(own, cell_type, limits, has_days)
         return self._columns[target]

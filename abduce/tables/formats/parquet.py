@@ -31,13 +31,16 @@ class Columns(Batch):
         array = self.data.column(column)
         if array.type == pa.float32():  # through text, or 0.1 becomes 0.10000000149
             array = array.cast(pa.string()).cast(pa.float64())
-        return list(array.to_pylist()) if at is None else [array[i].as_py() for i in at]
+        try:
+            return list(array.to_pylist()) if at is None else [array[i].as_py() for i in at]
+        except OverflowError:
+            return [_value(array[i]) for i in (range(len(array)) if at is None else at)]
 
 
 class Parquet(Table):
     def __init__(self, path: Path, wanted: Sequence[str]) -> None:
         self._path = path
-        self._types: dict[Target, Any] = {}
+        self._held: dict[int, bool] = {}
         with self._opened() as file:
             self._schema, metadata = file.schema_arrow, file.metadata
         super().__init__(str(path), self._schema.names)
@@ -70,7 +73,7 @@ class Parquet(Table):
 
     def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
         schema, kind = self._schema_with(target), self._type(target)
-        is_kept = target.place < len(self.names) and self._schema.types[target.place] == kind
+        is_kept = self._has_values(target)
         group: list[Any] = []
         with (
             path.open("wb") as file,
@@ -90,16 +93,20 @@ class Parquet(Table):
 
     def _type(self, target: Target) -> Any:
         """The column's own, unless it is new or wholly empty: then any type is an accident."""
-        if target not in self._types:
-            self._types[target] = _NEW_TYPES.get(target.type, pa.string())
-            if target.place < len(self.names):
-                own = self._schema.types[target.place]
-                arrays = (batch.data.column(target.place) for batch in self.batches([target.place]))
-                if (_is_text(own) and target.type == "text") or any(
-                    array.null_count < len(array) for array in arrays
-                ):
-                    self._types[target] = own
-        return self._types[target]
+        own = self._schema.field(target.place).type if target.place < len(self.names) else pa.null()
+        if not ((_is_text(own) and target.type == "text") or self._has_values(target)):
+            return _NEW_TYPES.get(target.type, pa.string())
+        if pa.types.is_dictionary(own):  # pandas leaves room for only 128 categories
+            return pa.dictionary(pa.int32(), own.value_type, own.ordered)
+        return own
+
+    def _has_values(self, target: Target) -> bool:
+        if (place := target.place) not in self._held:
+            arrays = (batch.data.column(place) for batch in self.batches([place]))
+            self._held[place] = place < len(self.names) and any(
+                array.null_count < len(array) for array in arrays
+            )
+        return self._held[place]
 
     def _schema_with(self, target: Target) -> Any:
         schema, kind = self._schema, self._type(target)
@@ -120,6 +127,13 @@ class Parquet(Table):
                 yield file
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"cannot read {self._path} as Parquet: {error}") from None
+
+
+def _value(scalar: Any) -> Any:
+    try:
+        return scalar.as_py()
+    except OverflowError:  # as databases store a date of "infinity"
+        return "out of range"
 
 
 def _is_text(kind: Any) -> bool:

@@ -50,3 +50,18 @@ def test_an_empty_column_takes_the_type_of_the_rule():
     pd.DataFrame({"name": ["a"], "new": pd.array([None], "Int64")}).to_parquet("in.parquet")
     abduce.apply(write_rule("text * 2"), "in.parquet", "new", out="out.parquet")
     assert pd.read_parquet("out.parquet")["new"].tolist() == ["aa"]
+
+
+def test_a_column_of_categories_has_room_for_new_ones():
+    names = [f"n{number}" for number in range(300)]
+    own = pa.array(["N0", *[None] * 299], pa.dictionary(pa.int8(), pa.string()))
+    pq.write_table(pa.table({"name": names, "new": own}), "in.parquet")
+    abduce.apply(write_rule("text.upper()"), "in.parquet", "new", out="out.parquet")
+    assert pq.read_table("out.parquet")["new"].to_pylist() == [*map(str.upper, names)]
+
+
+def test_a_date_of_infinity_in_another_column_is_no_obstacle():
+    ends = pa.array([2**31 - 1] * 4, pa.date32())
+    table = {"name": ["oslo", "lima", "cairo", "bern"], "new": ["OSLO", "LIMA", "CAIRO", None]}
+    pq.write_table(pa.table(table | {"ends": ends}), "in.parquet")
+    assert abduce.fill("in.parquet", "new", out="out.parquet").filled == 1
