@@ -24,6 +24,7 @@ Asker: TypeAlias = Callable[[Report, Sequence[str]], dict[Any, str]]
 RECHECKS = 3
 """How often a contradiction that the survey had skipped sends it back to learn."""
 TOO_FEW = "The examples are too few, or too alike, to be sure of this rule: add one or two more."
+UNEXPLAINED = "No rule fits your answers too. They were kept, as was the rule."
 
 
 class Filling:
@@ -41,7 +42,10 @@ class Filling:
         places = [*dict.fromkeys(map(table.find, place.split(sources)))]
         if target in places:
             raise InputError(f"--from names {column!r}, which is the column to fill")
-        places = places or [at for at, n in enumerate(table.names) if n.strip() and at != target]
+        barred = {target, *table.computed_from(target)}
+        places = places or [
+            at for at, n in enumerate(table.names) if n.strip() and at not in barred
+        ]
         if not places:
             raise InputError(
                 f"{table.label} has no column to fill {column!r} from. {table.listing()}"
@@ -86,10 +90,7 @@ class Filling:
                 except NoRuleError:
                     if not (found and typed):
                         raise
-                    notes, ask = (
-                        ["No rule fits your answers too. They were kept, as was the rule."],
-                        None,
-                    )
+                    notes, ask = [UNEXPLAINED], None
                 rule = replace(found.finished(), type=survey.type)
                 self._sweep = Sweep(table, rule, target, guess, typed)
                 report = self._sweep.write(draft)
@@ -105,17 +106,17 @@ class Filling:
                 typed |= answers
                 given = [item._replace(output=answers[item.row]) for item in survey.fetch(answers)]
                 examples = [*examples, *given]
-        results = self.learner.results
+        used = self.learner.calls()
         return Filled(
             self._place.result,
             self._column,
             rule,
             report,
             rule=found.candidate.rule or None,
-            notes=[*notes, *table.notes, *(() if found.is_sound else [TOO_FEW])],
-            calls=sum(result.calls for result in results),
-            cost_usd=math.fsum(result.cost_usd for result in results),
-            spent_usd=math.fsum(result.spent_usd for result in results),
+            notes=[*notes, *found.notes, *table.notes, *(() if found.is_sound else [TOO_FEW])],
+            calls=len(used),
+            cost_usd=math.fsum(call.cost_usd for call in used),
+            spent_usd=math.fsum(result.spent_usd for result in self.learner.results),
             halt=self.learner.halt,
         )
 

@@ -60,6 +60,9 @@ class Fitted:
     candidate: Candidate
     rule: TableRule
     examples: Sequence[Example]
+    length: float = 0.0
+    """The search's description length of the rule."""
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def answers(self) -> Answers:

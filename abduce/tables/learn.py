@@ -1,26 +1,33 @@
 """From a table's examples to its rule, through the `Solver`, showing a model little."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from abduce import sandbox
 from abduce.errors import NoRuleError, StoppedError
 from abduce.models import Models
 from abduce.programs import Result, Runtime, Solver
 from abduce.programs.api import PlanLike, solver_for
+from abduce.programs.candidate import Call
 from abduce.programs.export import exported
 from abduce.search import Rule
 from abduce.signatures.wording import MAX_TESTS_SHOWN
 from abduce.tables import columns
+from abduce.tables.fallbacks import avoiding_fallbacks
 from abduce.tables.fit import MIN_SUPPORT, Fitted, View, resemblance
 from abduce.tables.report import Example
 from abduce.tables.rule import TableRule
 from abduce.tables.scout import Scout
+from abduce.tables.table import listed
 from abduce.tasks import Task
 
 EXAMPLES_SHOWN = 12
 FAILURES_ADDED = 4
 ROUNDS = 4
+PLACEHOLDER = re.compile(r"#?n/?a|nan|null|none|tbd|\\N|[-?.]+", re.IGNORECASE)
 
 
 class Lesson(NamedTuple):
@@ -47,6 +54,13 @@ class Learner:
     @property
     def halt(self) -> StoppedError | None:
         return self.results[-1].halt if self.results else None
+
+    def calls(self) -> list[Call]:
+        """The replies used. One that a later round takes from the cache counts once."""
+        used = Counter[Call]()
+        for result in self.results:
+            used |= Counter(call._replace(cached=False) for call in result.receipts)
+        return [*used.elements()]
 
     def solver(self, task: Task) -> Solver:
         """The first task names the budget's account."""
@@ -109,11 +123,11 @@ class Learner:
         raise NoRuleError(
             "the built-in search found no sure rule, and no column plainly holds what the examples "
             "are made from, so nothing was sent to a model or written. Name the columns with "
-            f"--from: there are {_listed(self.scout.names)}"
+            f"--from: there are {listed(self.scout.names)}"
         )
 
     def _failure(self, view: View, examples: Sequence[Example], tried: list[Fitted]) -> str:
-        parts = [f"no rule gives the examples from {_listed(view.names)}, so nothing was written."]
+        parts = [f"no rule gives the examples from {listed(view.names)}, so nothing was written."]
         if not tried and len(examples) == MIN_SUPPORT:  # too few to go on without the odd one
             tried = [*filter(None, [self.scout.nearest(examples)])]
         near = min(tried, key=lambda found: len(found.missed), default=None)
@@ -128,6 +142,9 @@ class Learner:
             if (earlier := first.setdefault(view.input(item.cells), item)).output != item.output:
                 parts.append(f"Rows {earlier.row} and {item.row} differ only in their answers.")
                 break
+        [(commonest, times)] = Counter(item.output for item in examples).most_common(1)
+        if PLACEHOLDER.fullmatch(commonest) and times > 1:
+            parts.append(f"Cells that hold {commonest!r} count as examples: empty those to fill.")
         if len(view.places) < len(self.scout.names):
             parts.append("If other columns matter, name them all with --from.")
         last = self.results[-1]
@@ -153,9 +170,17 @@ def _written(
     if searched and best.candidate.is_search:
         rule = replace(searched.rule, rivals=(*searched.rule.rivals, *rivals), trusted=not rivals)
         return replace(searched, rule=rule)
-    checks = (resemblance(view, best.supporters),) if best.supporters else ()
-    return replace(best, rule=replace(best.rule, rivals=tuple(rivals), checks=checks))
+    return replace(best, rule=replace(best.rule, rivals=tuple(rivals), checks=_checks(best)))
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(repr(name) for name in names[:40]) + " and more" * (len(names) > 40)
+def _checks(found: Fitted) -> tuple[str, ...]:
+    """For a model's program: those that every example which supports it passes."""
+    if not found.supporters:
+        return ()
+    inputs, program = (
+        [found.view.input(item.cells) for item in found.supporters],
+        found.rule.program,
+    )
+    strict = avoiding_fallbacks(program, sandbox.entry_point(program) or "transform")
+    unmet = (c for c in strict if not replace(found.rule, checks=(c,)).answers(inputs).doubts)
+    return resemblance(found.view, found.supporters), *unmet

@@ -1,7 +1,7 @@
 """The built-in search over every column and example, none of which leaves the machine."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from abduce.programs.candidate import Candidate
 from abduce.search.text import Findings, examine
@@ -17,6 +17,10 @@ MAX_LEFT_OUT = 6
 """With up to so many examples, each is left out in turn. With more, groups of them are tried."""
 GROUP = 24
 ROUNDS = 4
+CONTORTION = 5.0
+"""A rule that is so much longer for one example's sake may only be spelling out a slip."""
+PLAIN = CONTORTION + 2
+"""A shorter rule has no room for a contortion."""
 
 
 @dataclass
@@ -32,18 +36,42 @@ class Scout:
     def search(self, examples: Sequence[Example]) -> Fitted | None:
         """A rule for all the examples or, failing a sound one, for all but a few slips."""
         whole = self._grown(examples, examples)
-        if (whole and whole.is_sound) or len(examples) <= MIN_SUPPORT:
+        if whole and whole.is_sound:
+            return self._uncontorted(whole)
+        if len(examples) <= MIN_SUPPORT:
             return whole
         found = self.nearest(examples)
         return self._widened(found) if found and found.is_acceptable else whole
 
-    def nearest(self, examples: Sequence[Example]) -> Fitted | None:
-        """A sound rule that nearly all the examples support."""
+    def nearest(self, examples: Sequence[Example], view: View | None = None) -> Fitted | None:
+        """The shortest sound rule that nearly all the examples support."""
+        near = []
         for part in _parts(examples):
-            found = self._fitted(part, examples)
+            found = self._fitted(part, examples, view)
             if found and found.is_sound and len(found.missed) <= max(1, tolerated(len(examples))):
-                return found
-        return None
+                near.append(found)
+                if found.length < PLAIN:
+                    break
+        return min(near, key=lambda found: found.length, default=None)
+
+    def _uncontorted(self, whole: Fitted) -> Fitted:
+        """Enough cuts and conditions fit any slip, and then spoil other rows."""
+        if whole.length < PLAIN:
+            return whole
+        near = self.nearest(whole.examples, whole.view)
+        if not (near and near.missed) or near.length + CONTORTION > whole.length:
+            return whole
+        if not near.answers.doubts.keys().isdisjoint(near.missed):
+            return whole  # The odd example is a new kind of row, so it has a right to differ.
+        if near.is_acceptable:
+            return self._widened(near)
+        at, item = next(iter(near.missed.items()))
+        note = (
+            f"Check row {item.row}: it has {item.output!r}, where a much simpler rule that fits "
+            f"the other examples gives {near.answers.best(at)!r}."
+        )
+        rule = replace(whole.rule, rivals=(near.rule.program, *whole.rule.rivals))
+        return replace(whole, rule=rule, notes=(note,))
 
     def _widened(self, found: Fitted) -> Fitted:
         """Learned again from all its supporters, and from misses that are new cases, not slips."""
@@ -73,11 +101,15 @@ class Scout:
             train = train + found.view.varied(failures, GROUP)
         return fitting
 
-    def _fitted(self, train: Sequence[Example], examples: Sequence[Example]) -> Fitted | None:
-        places = range(len(self.names)) if self.named else columns.likeliest(train, MAX_COLUMNS)
-        view = self.view(places)
-        findings = self._examined(view, train)
-        if findings and len(places) > 1 and not self.named:
+    def _fitted(
+        self, train: Sequence[Example], examples: Sequence[Example], view: View | None = None
+    ) -> Fitted | None:
+        is_chosen = self.named or view is not None
+        view = view or self.view(
+            range(len(self.names)) if self.named else columns.likeliest(train, MAX_COLUMNS)
+        )
+        places, findings = view.places, self._examined(view, train)
+        if findings and len(places) > 1 and not is_chosen:
             read = columns.read_by(rule.program for rule in (findings.best, *findings.rivals))
             kept = [places[index] for index in read] or columns.likeliest(train, 1)
             if len(kept) < len(places) and (again := self._examined(self.view(kept), train)):
@@ -89,7 +121,7 @@ class Scout:
             best.program, view.names, "text", rivals, (findings.familiar,), trusted=True
         )
         candidate = Candidate("search", "", 0, rule=best.sentence, program=best.program)
-        return Fitted(view, candidate, rule, examples)
+        return Fitted(view, candidate, rule, examples, best.cost)
 
     def _examined(self, view: View, train: Sequence[Example]) -> Findings | None:
         return examine(

@@ -65,7 +65,7 @@ class Survey:
             )
             self.rows_read += len(outputs)
         usable = [pair for pair in examples.items if "".join(pair[0].cells).strip()]
-        self.examples, self.sample = [example for example, _ in usable], sample.items
+        self.examples, self.sample = _tidied([example for example, _ in usable]), sample.items
         self.type = type_of(value for _, value in usable)
 
     def fetch(self, rows: Collection[Any]) -> Iterator[Example]:
@@ -80,3 +80,15 @@ class Survey:
 
     def _cells(self, batch: Batch, at: Sequence[int]) -> list[tuple[str, ...]]:
         return [*zip(*(batch.texts(column, at) for column in self.sources), strict=True)]
+
+
+def _tidied(examples: list[Example]) -> list[Example]:
+    """Without the unseen spaces around a few answers, unless they are padding or were copied."""
+
+    def is_stray(item: Example) -> bool:
+        return item.output != item.output.strip() and all(c == c.strip() for c in item.cells)
+
+    is_padding = len({len(item.output) for item in examples}) == 1
+    if is_padding or sum(map(is_stray, examples)) > len(examples) / 2:
+        return examples
+    return [e._replace(output=e.output.strip()) if is_stray(e) else e for e in examples]

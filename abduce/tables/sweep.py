@@ -105,7 +105,7 @@ class Sweep:
             if (value := work.existing[at]).strip() and at not in work.faults:
                 answer = doubts.pop(at).answer if at in doubts else cells[at]
                 report.kept += 1
-                if answer != value and inputs[at]:
+                if answer not in (value, value.strip()) and inputs[at]:
                     report.contradict(Contradiction(batch.numbers[at], value, answer))
                 cells[at] = ""
         if self.guess:

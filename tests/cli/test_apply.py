@@ -135,3 +135,11 @@ def test_a_kill_while_writing_leaves_nothing(spawn, tmp_path):
     process.kill()
     assert process.wait() == -9
     assert files() == ["in.csv", "rule.py"]
+
+
+def test_a_rule_that_hangs_on_every_row_is_given_up(cli, monkeypatch):
+    monkeypatch.setattr("abduce.tables.sweep.TRIAL_ROWS", 2)  # each costs half a second
+    names("Ada", "Kurt", "Emmy")
+    write_rule("any(False for _ in iter(int, 1))")
+    done = cli("apply", "rule.py", "in.csv", "--column", "new", "--out", "out.csv")
+    assert (done.returncode, "hangs" in done.stderr, files()) == (1, True, ["in.csv", "rule.py"])

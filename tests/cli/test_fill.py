@@ -185,8 +185,23 @@ def test_failures_become_examples_and_one_budget_covers_every_round(cli, serve):
 
     Path("abduce.toml").write_text((model := serve(reply)).toml())
     sorted_table([*many_names(40), "Liz Bo", "Liz Ma", "Oz Li"], typed=42)
-    first = cli(*FILL, "--dry-run", "--json").json["steps"][0]
-    stopped = cli(*FILL, "--budget", 1.2 * first["max_cost_usd"] / first["max_calls"])
+    stopped = cli(*FILL, "--budget", 0.008)  # A call costs $0.0045.
     assert (stopped.returncode, len(model.requests), Path("out.csv").exists()) == (3, 1, False)
     assert cli(*FILL).returncode == 0
     assert (len(model.requests), last_column()[-1]) == (2, "iloz")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return CAPITALS.get(text, text)",
+        "if text in CAPITALS:\n        return CAPITALS[text]\n    return 'Unknown'",
+    ],
+)
+def test_a_row_that_a_models_look_up_lacks_is_doubtful(cli, serve, body):
+    known = {"Peru": "Lima", "Egypt": "Cairo", "Norway": "Oslo", "Mali": "Bamako"}
+    reply = f"```python\nCAPITALS = {known}\ndef transform(text):\n    {body}\n```"
+    Path("abduce.toml").write_text(serve(reply).toml())
+    write_csv([["land", "initials"], *[*known.items()][:3], ["Mali", ""], ["Chad", ""]])
+    assert counts(cli(*FILL, "--json")) == [5, 1, 1]
+    assert last_column()[3:] == ["Bamako", ""]
