@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from abduce.cli.terminal import counted, live, print_json, print_table, say
+from abduce.cli.terminal import counted, live, print_json, say
 from abduce.tables import Filled
 from abduce.tables.report import Group, Report
 
 GROUPS_SHOWN = 8
+ROWS_SHOWN = 4
 ROWS_ASKED = 3
 MAX_CELL_CHARACTERS = 120
 LOG_SECONDS = 5
@@ -64,22 +65,23 @@ def outcome(result: Filled, *, guess: bool, as_json: bool) -> None:
         calls = counted(result.calls, "model call")
         say(f"Cost: {dollars(result.cost_usd)}, {calls}; {dollars(result.spent_usd)} paid now.")
     for note in result.notes:
-        say(note, "dim")
+        say(note, "yellow")
 
 
 def _doubts(result: Filled, guess: bool) -> None:
     groups = result.doubts
-    rows = [
-        [f"{g.count:,}", g.reason, str(g.rows[0]), _input(g), g.error or _answers(g)]
-        for g in groups[:GROUPS_SHOWN]
-    ]
-    print_table(["Rows", "Doubt", "First", "Its input", "Possible answers"], rows)
+    for group in groups[:GROUPS_SHOWN]:
+        rows = _rows(group.rows[:ROWS_SHOWN], group.count)
+        say(f"In doubt, {rows}: {group.reason}", "yellow")
+        could = f" could give {_answers(group)}" * bool(group.answers)
+        if any(group.input):
+            say(f"  {_input(group)}{could}" + f": {group.error}" * bool(group.error))
     if rest := groups[GROUPS_SHOWN:]:
         say(f"and {counted(sum(g.count for g in rest), 'row')} of other patterns")
     if (asked := _worth_asking(result.report)) and not guess:
-        numbers = ", ".join(str(group.rows[0]) for group in asked)
+        rows = _rows([group.rows[0] for group in asked], len(asked))
         settled = counted(sum(group.count for group in asked), "row")
-        say(f"To settle up to {settled}, type the answer in row {numbers} and run fill again.")
+        say(f"To settle up to {settled}, type the answer in {rows} and run fill.")
 
 
 class Asker:
@@ -101,8 +103,10 @@ class Asker:
         for group in groups:
             self._asked.add(row := group.rows[0])
             alike = f", and {group.count - 1:,} like it" * (group.count > 1)
-            maybe = f" Perhaps {_answers(group)}." * bool(group.answers)
-            say(f"Row {row}{alike}: {', '.join(columns)} is {_input(group)}.{maybe}", stderr=True)
+            cells = (f"{n} is {_quoted(c)}" for n, c in zip(columns, group.input, strict=True))
+            say(f"Row {row}{alike}: {', '.join(cells)}", stderr=True)
+            if group.answers:
+                say(f"Perhaps {_answers(group)}", stderr=True)
             print("Answer: ", end="", file=sys.stderr, flush=True)
             if reply := sys.stdin.readline().strip():
                 answers[row] = reply
@@ -114,6 +118,12 @@ class Asker:
 
 def _worth_asking(report: Report) -> list[Group]:
     return [group for group in report.doubts if group.teachable][:ROWS_ASKED]
+
+
+def _rows(numbers: Sequence[Any], count: int) -> str:
+    """Such as "rows 7, 9 and 12 more", for the first `numbers` of `count` rows."""
+    *most, last = [*map(str, numbers), *[f"{count - len(numbers):,} more"] * (count > len(numbers))]
+    return f"rows {', '.join(most)} and {last}" if most else f"row {last}"
 
 
 def _input(group: Group) -> str:

@@ -43,6 +43,7 @@ class Place:
             )
         wanted = [*wanted, *(part for name in wanted for part in name.split(",") if part.strip())]
         self.table = open_table(self.path, wanted, encoding=encoding, sheet=sheet)
+        self._opened_as = _state(self.path)
         if self.out:
             require_same_format(self.path, self.out)
             if self.out.exists() and not self.out.is_file():
@@ -70,10 +71,17 @@ class Place:
             return
         with replacing(self.out) as draft:
             yield draft
+            if self.path and _state(self.path) != self._opened_as:
+                raise InputError(f"{self.path} changed meanwhile, so nothing was written")
 
     @property
     def result(self) -> Any:
         return self.out or getattr(self.table, "copy", None)
+
+
+def _state(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def is_same(one: Path, other: Path) -> bool:
