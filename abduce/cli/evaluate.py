@@ -63,7 +63,6 @@ def evaluate(
     """Run a plan over a data set, under one budget, and score it."""
     from abduce.cli import figures, show
     from abduce.eval.api import prepare
-    from abduce.eval.readers import read_ids
 
     runner = prepare(
         dataset,
@@ -72,7 +71,7 @@ def evaluate(
         config=config,
         budget=budget,
         out=out,
-        ids=None if ids is None else read_ids(ids),
+        ids=ids,
         limit=limit,
         shard=_shard(shard or "1/1"),
         replay=replay,

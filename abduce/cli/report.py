@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from abduce.cli import options
-from abduce.cli.terminal import print_json, print_table, say
+from abduce.cli.terminal import counted, print_json, print_table, say
 from abduce.errors import InputError
 
 
@@ -63,3 +63,10 @@ def report(
     if submission:
         write_atomically(submission, json.dumps(runs[0].submission()))
         say(f"Wrote {submission}.", stderr=True)
+        if unfinished := summaries[0]["unfinished"]:
+            gaps = counted(unfinished, "unfinished task")
+            say(
+                f"It has {gaps}, with placeholders where no attempt was made.",
+                "yellow",
+                stderr=True,
+            )

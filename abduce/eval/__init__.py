@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.descriptions import read_descriptions
-from abduce.eval.readers import load_dataset
+from abduce.eval.readers import DatasetLike, load_dataset
 from abduce.eval.scores import TaskScore, score_task, summarize
 
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Dataset",
+    "DatasetLike",
     "Problem",
     "TaskScore",
     "evaluate",

@@ -11,7 +11,7 @@ from abduce.eval.dataset import Dataset
 from abduce.eval.descriptions import read_descriptions
 from abduce.eval.folder import ACCOUNT, RunFolder
 from abduce.eval.manifest import Manifest
-from abduce.eval.readers import NAMED, load_dataset
+from abduce.eval.readers import NAMED, DatasetLike, load_dataset, read_ids
 from abduce.eval.runner import Evaluation, Runner
 from abduce.models import Config, Models
 from abduce.programs import Artifact, Runtime, Solver
@@ -21,7 +21,7 @@ from abduce.programs.plan import DEFAULT_PLAN
 from abduce.programs.prompts import STEP_ROLES
 
 
-def evaluate(dataset: Dataset | Path | str, **options: Any) -> Evaluation:
+def evaluate(dataset: DatasetLike, **options: Any) -> Evaluation:
     """Run a plan over a data set and score it. The options are those of `prepare`.
 
     If the budget or a provider stops the run, its unfinished tasks score zero and `halt` says
@@ -33,14 +33,14 @@ def evaluate(dataset: Dataset | Path | str, **options: Any) -> Evaluation:
 
 
 def prepare(
-    dataset: Dataset | Path | str,
+    dataset: DatasetLike,
     *,
     plan: PlanLike | None = None,
     model: str | None = None,
     config: Config | Path | str | None = None,
     budget: float | None = None,
     out: Path | str | None = None,
-    ids: Iterable[str] | None = None,
+    ids: Iterable[str] | Path | str | None = None,
     limit: int | None = None,
     shard: tuple[int, int] = (1, 1),
     replay: Path | str | None = None,
@@ -67,6 +67,7 @@ def prepare(
     runtime = Runtime(None if recording else models, recording, seed, pick)
     default_plan = "human-written" if descriptions else DEFAULT_PLAN
     solver = build_solver(plan or (replays.EVERYTHING if recording else default_plan), runtime)
+    ids = read_ids(str(ids)) if isinstance(ids, Path | str) else ids
     chosen, left_out = _choose(whole, solver, ids, limit)
     if not 1 <= shard[0] <= shard[1] <= len(chosen):
         raise InputError(
@@ -97,7 +98,7 @@ def _choose(
     whole: Dataset, solver: Solver, ids: Iterable[str] | None, limit: int | None
 ) -> tuple[Dataset, dict[str, int]]:
     """The tasks to run, and how many were left out for each cause."""
-    chosen = whole if ids is None else whole.select(ids)
+    chosen = whole if ids is None else whole.select(map(str, ids))
     if not chosen:
         raise InputError("no task was chosen: the list of ids is empty")
     left_out: dict[str, int] = {}

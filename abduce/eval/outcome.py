@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel
 
+from abduce.errors import BudgetError
 from abduce.eval.dataset import Problem
 from abduce.eval.scores import TaskScore, any_right, score_task
 
@@ -86,6 +87,8 @@ class Outcome(BaseModel):
     @classmethod
     def of(cls, problem: Problem, result: "Result", inputs: Sequence[int]) -> "Outcome":
         unfinished = str(result.halt) if result.halt else None
+        if isinstance(result.halt, BudgetError):
+            unfinished = "the budget ran out"  # its own words differ from task to task
         if result.incomplete and not unfinished:
             unfinished = "; ".join(result.failures or result.notes)
         score = score_task(problem, result if unfinished is None else None, inputs)

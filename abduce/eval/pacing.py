@@ -1,5 +1,7 @@
 """How many tasks to have under way: enough to keep the models busy, no more than can finish."""
 
+from abduce.cache import dollars
+from abduce.errors import BudgetError, StoppedError
 from abduce.models import Budget
 from abduce.programs import Solver
 from abduce.programs.estimate import estimate
@@ -27,7 +29,7 @@ class Pace:
         self._window = min(slots, by_threads) + 2 * usable_cores()
         pays = runtime.models and not runtime.models.offline
         self._worst_task = sum(item.most_usd for item in items) if pays else 0
-        self._worst_call = max((item.most_usd / item.calls for item in items), default=0)
+        self.worst_call = max((item.most_usd / item.calls for item in items), default=0)
         self._paid_tasks = 0
         self._dearest = 0.0
 
@@ -38,10 +40,34 @@ class Pace:
             return under_way < self._window
         spent, unconfirmed, _ = self._budget.balance()
         # The last call needs room for its worst case, however little it then costs.
-        left = self._budget.usd - spent - unconfirmed - self._worst_call
+        left = self._budget.usd - spent - unconfirmed - self.worst_call
         expected = self._dearest + max(0, self._worst_task - self._dearest) / (1 + self._paid_tasks)
         return left >= (under_way + 1) * expected
 
     def saw(self, cost_usd: float) -> None:
         self._paid_tasks += cost_usd > 0
         self._dearest = max(self._dearest, cost_usd)
+
+
+def ran_out(halt: StoppedError | None, budget: Budget, rest_usd: float = 0) -> StoppedError | None:
+    """`halt`, unless it names the budget for one more call, which is no help in a job of many.
+
+    `rest_usd` is what the rest of the job is expected to take, if that is known.
+    """
+    if type(halt) is not BudgetError:
+        return halt
+    spent, unconfirmed, _ = budget.balance()
+    if not (spent or unconfirmed):
+        return halt  # not even one call fits
+    said = [f"the budget of {dollars(budget.usd)} has no room for another call at its dearest"]
+    used = f"{dollars(spent)} is spent, earlier runs of this job included"
+    if unconfirmed:
+        used += (
+            f", and {dollars(unconfirmed)} is unconfirmed: a dropped call may have been billed, "
+            "so it counts as if it had used all of max_tokens"
+        )
+    said += [used, "Run the same command with a larger --budget to go on"]
+    if rest_usd:
+        enough = float(f"{spent + unconfirmed + rest_usd:.2g}")
+        said[-1] += f": at the rate so far, about {dollars(enough)}" * (enough > budget.usd)
+    return BudgetError(". ".join(said))

@@ -4,9 +4,9 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from abduce.errors import InputError
 from abduce.eval.dataset import Dataset, Problem
@@ -23,7 +23,10 @@ NAMED = {
     for name, split in (("training", "train"), ("evaluation", "eval"))
 }
 _ID_KEYS = ("id", "task_id", "name", "filename")
+_SECOND_LINE = "Extra data", 2
 _KAGGLE_EXTRAS = re.compile(r"(solutions|submission)\.json$", re.IGNORECASE)
+
+DatasetLike: TypeAlias = Dataset | Path | str | Mapping[str, Any] | Iterable[Any]
 
 
 class Raw(NamedTuple):
@@ -32,17 +35,25 @@ class Raw(NamedTuple):
     where: str
 
 
-def load_dataset(spec: Dataset | str | Path, *, kind: str | None = None) -> Dataset:
+def load_dataset(spec: DatasetLike, *, kind: str | None = None) -> Dataset:
     """Read and check every task. Raises `InputError`, naming the first one at fault.
 
-    `spec` is a name such as arc-agi-2/evaluation, hf:OWNER/NAME[:SPLIT], a folder, or a .json,
-    .jsonl, .sl or .parquet file. Each task's kind is inferred unless `kind` names it.
+    `spec` is a name such as arc-agi-2/evaluation, hf:OWNER/NAME[:SPLIT], a folder, a .json,
+    .jsonl, .sl or .parquet file, or the tasks themselves, as `Problem`s or as in a task file.
+    Each task's kind is inferred unless `kind` names it.
     """
     if isinstance(spec, Dataset):
         return spec
-    dataset = Dataset(str(spec), (_problem(raw, kind) for raw in _raw_tasks(str(spec))))
+    if isinstance(spec, str | os.PathLike):
+        name, tasks = str(spec), _raw_tasks(str(spec))
+    elif isinstance(spec, Mapping):
+        name, tasks = "the data set", _by_id(spec, "the data set")
+    else:
+        numbered = ((f"task {number}", task) for number, task in enumerate(spec, 1))
+        name, tasks = "the data set", _listed(numbered, "task")
+    dataset = Dataset(name, _problems(tasks, name, kind))
     if not dataset:
-        raise InputError(f"{spec} holds no tasks")
+        raise InputError(f"{name} holds no tasks")
     return dataset
 
 
@@ -64,11 +75,18 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
 
 
-def _problem(raw: Raw, kind: str | None) -> Problem:
-    try:
-        return Problem.parse(raw.data, id=raw.id, kind=kind)
-    except InputError as error:
-        raise InputError(f"{raw.where}: {error}") from None
+def _problems(tasks: Iterable[Raw], name: str, kind: str | None) -> Iterator[Problem]:
+    places: dict[str, str] = {}
+    for id, data, where in tasks:
+        if id in places:
+            raise InputError(
+                f"{name} has two tasks with the id {id!r}: at {places[id]}, and at {where}"
+            )
+        places[id] = where
+        try:
+            yield data if isinstance(data, Problem) else Problem.parse(data, id=id, kind=kind)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
 
 
 def _raw_tasks(spec: str) -> Iterable[Raw]:
@@ -80,13 +98,13 @@ def _raw_tasks(spec: str) -> Iterable[Raw]:
         return _by_id(dict(sorted(get_data_json(commit)[split].items())), spec)
     if spec.startswith("hf:"):
         return _listed(hub_rows(spec), "row")
-    if path.is_dir():
-        return _folder(path)
-    if not path.exists():
+    if not os.path.exists(spec):  # noqa: PTH110 (Path raises for a name that is too long)
         raise InputError(
             f"there is no data set {spec}: give a file, a folder, hf:OWNER/NAME, or one of "
             + ", ".join(NAMED)
         )
+    if path.is_dir():
+        return _folder(path)
     if reader := _reader(path):
         return reader(path, path.stem)
     raise InputError(f"{spec} is not a kind of file that holds tasks: {', '.join(_READERS)}")
@@ -109,7 +127,14 @@ def _folder(folder: Path) -> Iterator[Raw]:
 
 
 def _json(path: Path, name: str) -> Iterable[Raw]:
-    data = read_json(path)
+    try:
+        data = read_json(path)
+    except InputError as error:
+        # Hugging Face's to_json writes a task a line, whatever the file is called.
+        fault = error.__context__
+        if isinstance(fault, json.JSONDecodeError) and (fault.msg, fault.lineno) == _SECOND_LINE:
+            return _lines(path, name)
+        raise
     if isinstance(data, list):
         return _listed(((f"{path}, task {at}", task) for at, task in enumerate(data, 1)), name)
     holds_tasks = isinstance(data, dict) and all(isinstance(item, dict) for item in data.values())
@@ -142,14 +167,16 @@ def _sygus(path: Path, name: str) -> Iterable[Raw]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _by_id(tasks: dict[str, Any], where: str) -> Iterator[Raw]:
-    return (Raw(id, data, f"{where}, task {id!r}") for id, data in tasks.items())
+def _by_id(tasks: Mapping[str, Any], where: str) -> Iterator[Raw]:
+    return (Raw(str(id), data, f"{where}, task {id!r}") for id, data in tasks.items())
 
 
 def _listed(rows: Iterable[tuple[str, Any]], name: str) -> Iterator[Raw]:
     """A task with no id of its own is named by its place."""
     for number, (where, data) in enumerate(rows, 1):
         fields = folded_keys(data) if isinstance(data, dict) else {}
+        if isinstance(data, Problem):
+            fields = {"id": data.task.id}
         ids = (fields[key] for key in _ID_KEYS if fields.get(key) is not None)
         yield Raw(str(next(ids, f"{name}-{number}")), data, where)
 

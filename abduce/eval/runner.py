@@ -18,7 +18,7 @@ from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.folder import RunFolder
 from abduce.eval.manifest import Manifest
 from abduce.eval.outcome import NO_CHANNEL, NOT_REACHED, Outcome
-from abduce.eval.pacing import Pace
+from abduce.eval.pacing import Pace, ran_out
 from abduce.eval.scores import TaskScore
 from abduce.eval.searchers import Searchers
 from abduce.eval.tally import Tally
@@ -77,7 +77,7 @@ class Runner:
         self._halt: StoppedError | None = None
         self._began = time.monotonic()
         self._resumed = 0
-        self._spent_before = 0.0
+        self._spent_before = self._worst_call = 0.0
 
     def run(self, on_task: Callable[[], None] = lambda: None) -> None:
         """Running out of budget or losing the provider is no exception: see `evaluation`."""
@@ -123,14 +123,24 @@ class Runner:
         elif not halt:
             cause = next(iter(summary["unfinished_because"]))
             halt = ProviderError(f"not every task finished: {cause}")
+        halt = ran_out(halt, self.budget, self._rest_usd(summary, balance))
         summary["stopped"] = halt and str(halt)
         return Evaluation(summary, [self.tally.scores[id] for id in self.tasks.ids], halt)
+
+    def _rest_usd(self, summary: dict[str, Any], balance: Balance) -> float:
+        """What the unfinished tasks need, if they cost and drop calls as the others did."""
+        done = summary["tasks"] - summary["unfinished"]
+        if not (done and balance.spent):
+            return 0
+        per_task: float = summary["cost_usd"] / done * sum(balance) / balance.spent
+        return per_task * int(summary["unfinished"]) + self._worst_call
 
     def _run(self, ids: list[str], on_task: Callable[[], None]) -> None:
         if not ids:
             return
         largest = max(ids, key=lambda id: len(self.tasks.entries[id].packed))
         pace = Pace(self.solver, self.tasks[largest].task, self.budget)
+        self._worst_call = pace.worst_call
         pending, passes = deque(ids), Counter[str]()
         ended: queue.SimpleQueue[_Ended | Exception] = queue.SimpleQueue()
         under_way = 0

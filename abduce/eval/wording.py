@@ -153,13 +153,17 @@ def caveats(summary: Summary) -> Iterator[str]:
     if summary["shortfall"]:
         yield f"Shortfall, of candidates asked for but never recorded: {summary['shortfall']:,}."
     if summary["unconfirmed_usd"]:
-        yield (
-            f"Unconfirmed: {dollars(summary['unconfirmed_usd'])}, reserved for calls that were "
-            "dropped or abandoned and may have been billed."
-        )
+        yield unconfirmed(summary["unconfirmed_usd"])
     for cause, count in list(summary["failures"].items())[:3]:
         yield f"Samples lost: {count:,} ({cause})."
     yield from summary["notes"]
+
+
+def unconfirmed(usd: float) -> str:
+    return (
+        f"Unconfirmed: {dollars(usd)}, reserved for calls that were dropped or abandoned and may "
+        "have been billed."
+    )
 
 
 def verdict(comparison: dict[str, Any]) -> str:
@@ -181,7 +185,10 @@ def verdict(comparison: dict[str, Any]) -> str:
         f"{comparison['worse']:,}), at {price if round(dearer, 9) else 'the same cost'}."
     )
     if comparison["noise"]:
-        said.append("That is within noise: these tasks cannot tell the two apart.")
+        cause = "these tasks cannot tell the two apart"
+        if not low <= 0 <= high:
+            cause = f"too few tasks differ to rule out chance (p = {comparison['p_value']:.3f})"
+        said.append(f"That is within noise: {cause}.")
     else:
         said.append(f"{run if comparison['difference'] > 0 else baseline} is better beyond chance.")
     if comparison["unfinished"]:

@@ -106,6 +106,15 @@ def test_a_small_budget_finishes_tasks_and_a_larger_one_resumes(cli, serve, unbr
     assert result_of(resumed.json) == unbroken(command)
 
 
+def test_a_run_that_dropped_calls_stopped_names_them_and_a_budget_that_finishes_it(cli, serve):
+    server = serve(lambda r: Reply(drop=True) if r.number == 2 else knows_even_tasks(r))
+    command = set_up(server, tasks=8, sources='{ channel = "text" }', concurrency=1)
+    stopped = cli(*command, "--budget", 0.009).json
+    assert stopped["unfinished_because"]["the budget ran out"] and stopped["unconfirmed_usd"]
+    assert "unconfirmed: a dropped call" in stopped["stopped"]
+    assert cli(*command, "--budget", stopped["stopped"].rpartition("$")[2]).returncode == 0
+
+
 def test_without_a_folder_the_budget_still_covers_restarts(cli, serve):
     usage = {"prompt_tokens": 100, "completion_tokens": 1000}
     command = *set_up(serve(Reply(answer("x"), usage=usage))), "--budget", 0.02

@@ -42,7 +42,7 @@ def test_a_large_gain_is_real_and_a_small_one_is_noise(cli):
     assert (close["difference"], close["noise"]) == (pytest.approx(4 / 12), True)
     assert (far["difference"], far["noise"]) == (0.75, False) and far["interval"][0] > 0
     said = cli("report", *runs).stdout
-    assert "within noise" in said and "far is better beyond chance" in said
+    assert "too few tasks differ" in said and "far is better beyond chance" in said
 
 
 def test_runs_on_different_data_sets_are_paired_only_where_they_overlap(cli):

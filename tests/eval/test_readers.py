@@ -164,3 +164,15 @@ def test_the_public_sets_load_whole():
     sizes = {"sygus89": 89, "1d-arc": 901, "strings/tde.jsonl": 239}
     assert {name: len(load_dataset(PUBLIC_DATA / name)) for name in sizes} == sizes
     assert len(read_descriptions(PUBLIC_DATA / "larc.jsonl")) == 364
+
+
+def test_tasks_in_memory_and_lines_in_a_json_file_give_the_same_data_set(tmp_path):
+    stored = load_dataset(write_jsonl(tmp_path / "tasks.jsonl", TASKS))
+    lines = write_jsonl(tmp_path / "lines.json", TASKS)
+    for spec in (TASKS, {item["id"]: item for item in TASKS}, list(stored), lines):
+        assert load_dataset(spec).sha256 == stored.sha256
+
+
+def test_a_repeated_id_is_named_with_both_its_places():
+    with pytest.raises(InputError, match="at task 2, and at task 4"):
+        load_dataset([*TASKS, GRID])
