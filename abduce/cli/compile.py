@@ -11,6 +11,11 @@ from abduce.cli.terminal import counted, interruptible, live, print_json, say
 if TYPE_CHECKING:
     from abduce.optimize.compiling import Compiled
 
+_WHY_NO_TRIAL = {
+    "bootstrap": "No training task gave a demo. --optimizer gepa learns from failures instead.",
+    "gepa": "No new instruction did better on training tasks. Try more --trials, or more tasks.",
+}
+
 
 def compile_program(
     dataset: Annotated[
@@ -27,6 +32,9 @@ def compile_program(
         typer.Option(metavar="FILE", help="Rules that people wrote for the tasks, such as LARC's."),
     ] = None,
     trials: Annotated[int, typer.Option(help="The most sets of prompts to try.")] = 12,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Use a seeded sample of the tasks.")
+    ] = None,
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
@@ -52,12 +60,15 @@ def compile_program(
             optimizer=optimizer,
             demos=demos,
             trials=trials,
+            limit=limit,
             out=out,
             budget=budget,
             seed=seed,
         )
     if dry_run:
         show.estimated(compilation.search.estimate(compilation.parts.held_out), as_json=as_json)
+        for note in compilation.notes():
+            say(note, "yellow", stderr=True)
         return
     cap = compilation.budget
 
@@ -92,12 +103,14 @@ def _show(compiled: "Compiled", out: Path) -> None:
         tried += " before it stopped." if compiled.halt else "."
         start = f"{compiled.search['validation']['start']['score']:.1%}"
         if compiled.improved:
-            say(f"{tried} Validation score: {start} → {best['score']:.1%}.", "green")
+            end = f"{best['score']:.1%}"
+            gain = ", at a lower cost or more often at the first try" if end == start else ""
+            say(f"{tried} Validation score: {start} → {end}{gain}.", "green")
         else:
             say(f"{tried} Nothing beats the starting program's {start}, so it is kept.", "yellow")
         found_nothing = not (compiled.search["trials"] or compiled.halt) and best["score"] < 1
-        if found_nothing and compiled.search["optimizer"] == "bootstrap":
-            say("No training task gave a demo. --optimizer gepa learns from failures instead.")
+        if found_nothing and (cause := _WHY_NO_TRIAL.get(compiled.search["optimizer"])):
+            say(cause)
     elif not sizes["train"]:
         say("Too few tasks reach a model to learn from, so the starting program is kept.", "yellow")
     say()
@@ -107,5 +120,10 @@ def _show(compiled: "Compiled", out: Path) -> None:
     held_out, baseline = compiled.held_out, compiled.baseline
     if held_out and baseline and held_out["score"] < baseline["score"]:
         say("The gain did not carry over to these tasks: compile on more of them.", "yellow")
-    written = f"Wrote {out}; use it with --plan." if compiled.saved else f"Left {out} as it was."
+    for note in compiled.notes:
+        say(note, "yellow")
+    written = f"Left {out} as it was."
+    if compiled.saved:
+        use = "; use it with --plan" if compiled.improved else ", with the starting prompts"
+        written = f"Wrote {out}{use}."
     say(f"\nPaid {dollars(compiled.spent_usd)} now. {written}")

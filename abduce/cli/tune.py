@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from abduce.programs import Plan
     from abduce.tasks.settings import Settings
 
+MOST_ROWS = 6
+"""Of the plan's table. A plan tuned on a recording may have twenty small stages."""
+
 
 def tune(
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help="Tasks with test answers.")],
@@ -95,10 +98,12 @@ def tune(
     if as_json:
         print_json(tuned.summary())
     elif tuned.solver:
-        _show(tuned)
+        _show(tuned, out)
         say(f"Spent {dollars(tuned.spent_usd)} on {counted(tuned.new_calls, 'new call')}.")
-    if tuned.solver:
+    if tuned.saved:
         say(f"Wrote {out}{', the best so far' if tuned.halt else ''}.", stderr=True)
+    elif tuned.solver:
+        say(f"Left {out} as it was.", stderr=True)
     if tuned.points:
         plot = plot or out.with_suffix(".frontier.svg")
         save_plot(tuned.points, plot)
@@ -107,22 +112,25 @@ def tune(
         raise tuned.halt
 
 
-def _show(tuned: "Tuned") -> None:
+def _show(tuned: "Tuned", out: Path) -> None:
     from abduce.cache import dollars
     from abduce.cli.fitted import compare
 
     assert tuned.solver is not None
     say(f"The plan, after {counted(tuned.trials, 'trial')}:", "bold")
-    print_table(["Stage", "Sources", "Stop at"], _rows(tuned.solver.plan))
+    rows = _rows(tuned.solver.plan)
+    if (hidden := len(rows) - MOST_ROWS) > 1:
+        rows[MOST_ROWS - 1 : -1] = [["…", f"{hidden} more: abduce plans {out} lists them", ""]]
+    print_table(["Stage", "Sources", "Stop at"], rows)
     say()
-    rows = {str(at.name): at.figures for at in tuned.points if at.limit_usd is None}
+    others = {str(at.name): at.figures for at in tuned.points if at.limit_usd is None}
     priced = {
         f"{'tuned' if point.name == 'tuned' else 'plan'} for {dollars(point.limit_usd or 0)}": (
             point.figures
         )
         for point in tuned.frontier
     }
-    compare({**priced, **rows})
+    compare({**priced, **others})
     for note in tuned.notes:
         say(note, "yellow")
 

@@ -32,7 +32,8 @@ def split(
 ) -> Split:
     """About `share` of the tasks held out, none of them related to a fingerprint in `seen`.
 
-    Both parts come in a seeded order. Raises `InputError` if either would be empty.
+    If every task is, `seen` is ignored. Both parts come in a seeded order. Raises `InputError` if
+    either would be empty.
     """
     everything = families(problems, seed)
     fresh = _fresh(everything, seen, least=1)
@@ -119,10 +120,12 @@ def _fresh(everything: Sequence[Family], seen: Collection[str], least: int) -> l
             f"are {len(everything)}. Forty or more give figures that mean something"
         )
     fresh = [family for family in everything if fingerprints(family).isdisjoint(seen)]
+    if not fresh:
+        return list(everything)
     if len(fresh) < least:
         raise InputError(
-            f"the starting program was fitted to all but {len(fresh)} of these tasks, which "
-            "leaves too few to measure on: add tasks that it has not seen"
+            f"the starting program was fitted to all but {len(fresh)} of these tasks, which is "
+            f"too few for {least} folds: ask for fewer, or add tasks that it has not seen"
         )
     return fresh
 

@@ -239,6 +239,26 @@ def test_compile_and_tune_chain_in_either_order_on_the_same_held_out_tasks(cli, 
     assert [figures["tasks"] for figures in (*reported, evaluated)] == [6] * 4
 
 
+def test_a_program_that_has_seen_every_task_is_compiled_and_the_figures_say_so(cli, classroom):
+    _, command = classroom(pupil)
+    options = "--limit", 8, "--trials", 1, "--budget", 5, "--json"
+    folds = "--folds", 2, "--cost-per-task", 0.01, "--plan", "plan.toml"
+    cli("tune", "tasks.jsonl", "--out", "tuned.json", *folds, *options)
+    compiled = cli(*command, "--plan", "tuned.json", *options).json
+    assert sum(compiled["split"].values()) == len(Artifact.read(OUT).seen) == 8
+    assert "fitted to 2 of the 2 held-out tasks" in compiled["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"), [(world.CODE, "neither"), (world.HYPOTHESIS, "--demos")]
+)
+def test_fewshot_with_no_labelled_demo_bootstraps_and_says_so(cli, classroom, plan, cause):
+    _, command = classroom(pupil, "fewshot", plan)
+    compiled = cli(*command, "--budget", 5, "--trials", 1, "--json").json
+    assert compiled["optimizer"] == "bootstrap" and compiled["improved"]
+    assert cause in compiled["notes"][0]
+
+
 def test_tasks_that_the_free_search_settles_are_not_trained_on(cli, classroom):
     server, _ = classroom(pupil)
     words = "Ann Lee", "Robert Stone", "Cy Young", "Dee Marsh"
@@ -275,8 +295,6 @@ def test_only_a_priced_model_needs_a_budget(cli, classroom):
         (("--trials", 0), "at least one trial"),
         (("--plan", "search"), "no prompts to compile"),
         (("--plan", "human-selected"), "waits for a person"),
-        (("--optimizer", "fewshot"), "this plan asks for neither"),
-        (("--optimizer", "fewshot", "--plan", "all-hypotheses"), "give them with --demos"),
         (("--demos", "other.json", "--plan", "direct"), "describes none of the training tasks"),
         (("--out", "tasks.jsonl"), "must end in .json"),
         (("--out", "other.json"), "would overwrite another file"),

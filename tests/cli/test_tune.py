@@ -40,6 +40,12 @@ def test_the_plan_and_the_frontier_are_shown_and_plotted(cli, replayed):
     assert "bare model" in Path("tuned.frontier.svg").read_text()
 
 
+def test_a_long_plan_is_cut_short_and_unrecorded_tasks_are_counted(cli, replayed, tmp_path):
+    write_recording(tmp_path, 15, {"weak": (0.2, 0.001, 40)})
+    shown = cli(*replayed).stdout
+    assert "more: abduce plans" in shown and "not in the recording: 5." in shown
+
+
 def test_eval_reproduces_the_held_out_figures(cli, replayed):
     tuned = cli(*replayed, "--json").json
     measured = cli("eval", *replayed[1:4], "--plan", "tuned.json", "--json").json
@@ -63,7 +69,7 @@ def test_a_run_folder_is_tuned_with_no_new_call(cli, model):
     [
         (["--out", "tuned.toml"], "must end in .json"),
         (["--out", "mine.json"], "would overwrite"),
-        (["--plan", "tuned.json"], "would replace --plan"),
+        (["--plan", "tuned.json"], "must differ from --plan"),
         (["--cost-per-task", "nan"], "0 or more"),
         (["--cost-per-task", "0"], "cheapest needs --cost-per-task 0.01"),
         (["--folds", "1"], "2 folds or more"),

@@ -75,7 +75,7 @@ def test_an_input_that_two_rules_both_leave_alone_does_not_relate_them():
         (lambda: split([problem("a", [1], [2]), problem("b", [3], [2])]), "too few tasks"),
         (lambda: folds(unrelated(3), 5), "at least 5"),
         (lambda: folds(unrelated(3), 1), "2 folds or more"),
-        (lambda: split(unrelated(3), seen=fingerprints(unrelated(3))), "that it has not seen"),
+        (lambda: folds(unrelated(3), 2, seen=fingerprints(unrelated(2))), "that it has not seen"),
         (lambda: split([Problem(unrelated(1)[0].task, None)]), "task 0 has no test answers"),
     ],
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from abduce.errors import StoppedError
-from abduce.eval import Dataset, load_dataset
+from abduce.eval import DatasetLike, load_dataset
 from abduce.models import Config, Models
 from abduce.optimize.compiling.compilation import Compilation, Compiled
 from abduce.programs.api import PlanLike
@@ -12,12 +12,13 @@ __all__ = ["Compilation", "Compiled", "compile"]
 
 
 def compile(
-    dataset: Dataset | Path | str,
+    dataset: DatasetLike,
     out: Path | str | None = None,
     *,
     optimizer: str = "bootstrap",
     demos: Path | str | None = None,
     trials: int = 12,
+    limit: int | None = None,
     plan: PlanLike | None = None,
     model: str | None = None,
     config: Config | Path | str | None = None,
@@ -39,6 +40,7 @@ def compile(
         optimizer=optimizer,
         demos=demos,
         trials=trials,
+        limit=limit,
         out=Path(out) if out else None,
         budget=budget,
         seed=seed,

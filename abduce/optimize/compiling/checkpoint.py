@@ -2,24 +2,16 @@
 
 from pathlib import Path
 
-from abduce.errors import InputError
 from abduce.programs import Artifact
 
 
 class Checkpoint:
     """An unfinished run never replaces a program with one that has shown less."""
 
-    def __init__(self, path: Path, job: str) -> None:
-        if path.suffix.lower() != ".json":
-            raise InputError(f"--out must end in .json, so that --plan can read it: {path}")
+    def __init__(self, path: Path, job: str, saved: Artifact | None) -> None:
         self._path = path
         self._job = job
-        self._saved: Artifact | None = None
-        if path.is_dir() or (path.exists() and path.stat().st_size):
-            try:
-                self._saved = Artifact.read(path)
-            except InputError as error:
-                raise InputError(f"--out would overwrite another file: {error}") from None
+        self._saved = saved
 
     def save(self, artifact: Artifact, *, finished: bool = False) -> bool:
         """Whether `artifact` was written."""

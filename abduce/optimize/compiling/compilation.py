@@ -9,11 +9,13 @@ import dspy
 from abduce.cache import digest, dollars
 from abduce.errors import BudgetError, InputError, StoppedError
 from abduce.eval import Dataset, read_descriptions, summarize
+from abduce.eval.pacing import ran_out
 from abduce.models import Budget, Models, Profile
 from abduce.optimize.compiling.checkpoint import Checkpoint
 from abduce.optimize.compiling.optimizers import OPTIMIZERS, Search
 from abduce.optimize.compiling.parts import described, divide, in_demos, searched_ahead
 from abduce.optimize.compiling.trials import State, Stop, Trial, Trials
+from abduce.optimize.fitting import caveats, check_models, program_at
 from abduce.optimize.splits import fingerprints, split
 from abduce.programs import Artifact, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
@@ -39,12 +41,14 @@ class Compiled:
     halt: StoppedError | None
     """Why it was cut short. The same call resumes it."""
     saved: bool
+    notes: list[str]
+    """What a reader has to know before trusting the figures."""
 
     def summary(self) -> dict[str, Any]:
         """What `abduce compile --json` prints."""
         figures = {"held_out": self.held_out, "baseline": self.baseline}
         ending = {"spent_usd": self.spent_usd, "stopped": self.halt and str(self.halt)}
-        return figures | self.search | ending
+        return figures | self.search | {"notes": self.notes} | ending
 
 
 class Compilation:
@@ -62,6 +66,7 @@ class Compilation:
         out: Path | None,
         budget: float | None,
         seed: int,
+        limit: int | None,
     ) -> None:
         if optimizer not in OPTIMIZERS:
             raise InputError(
@@ -69,18 +74,17 @@ class Compilation:
             )
         if trials < 1:
             raise InputError(f"compile needs at least one trial, not {trials}")
-        if out and isinstance(plan, Path | str) and Path(plan).resolve() == out.resolve():
-            raise InputError(
-                "--out must differ from --plan: a resumed run starts from --plan again"
-            )
+        if limit is not None:
+            dataset = dataset.sample(limit, seed)
+        saved = program_at(out, plan) if out else None
         start = build_solver(plan or DEFAULT_PLAN, Runtime(models, seed=seed))
         profiles = _usable_models(start, models, budget, reflects=OPTIMIZERS[optimizer].reflects)
         rules = read_descriptions(demos) if demos else None
         program = Artifact.of(start).model_dump(mode="json")
         identities = [profile.identity for profile in profiles]
         self._job = digest("compile", dataset.sha256, program, identities, optimizer, rules, seed)
-        self._checkpoint = Checkpoint(out, self._job) if out else None
-        self._models, self._dataset, self._optimizer, self._seed = models, dataset, optimizer, seed
+        self._checkpoint = Checkpoint(out, self._job, saved) if out else None
+        self._models, self._dataset, self._seed = models, dataset, seed
 
         self.budget = models.budget = Budget(budget or 0, self._job)
         self._cap = self.budget.usd
@@ -90,8 +94,7 @@ class Compilation:
         self.parts = divide(tasks, start, models, seed)
         self.trials = Trials(start, self.parts.train, self.parts.validation, self._on_best)
         self._described = None if rules is None else described(self.parts, rules)
-        chosen = OPTIMIZERS[optimizer]
-        self.search = Search(self.trials, models, chosen, self._described, trials, seed)
+        self.search = Search(self.trials, models, optimizer, self._described, trials, seed)
         self.stage = "searching"
 
     def run(self) -> Compiled:
@@ -105,7 +108,7 @@ class Compilation:
                 figures["held_out"] = self._measured(trials.best_state)
                 figures["baseline"] = self._measured(trials.start.prompts.state())
             except Stop as stop:
-                halt = halt or stop.reason
+                halt = halt or ran_out(stop.reason, self.budget)
         saved = self._save(figures, finished=not halt)
         return Compiled(
             solver=self._solver(),
@@ -114,7 +117,14 @@ class Compilation:
             spent_usd=self.budget.spent_usd,
             halt=halt,
             saved=saved,
+            notes=self.notes(),
             **figures,
+        )
+
+    def notes(self) -> list[str]:
+        trials = self.trials
+        return self.search.notes + caveats(
+            self.parts.held_out, trials.start.seen, trials.refused, self.budget
         )
 
     def _search(self) -> StoppedError | None:
@@ -128,7 +138,7 @@ class Compilation:
                     f"the budget of {dollars(self._cap)} ended the search early ({kept} of it was "
                     "kept for the held-out tasks). Run it again with a larger --budget to go on"
                 )
-            return stop.reason
+            return ran_out(stop.reason, self.budget)
         finally:
             self.budget.usd = self._cap
         return None
@@ -166,7 +176,7 @@ class Compilation:
     def _progress(self) -> dict[str, Any]:
         trials = self.trials
         return {
-            "optimizer": self._optimizer,
+            "optimizer": self.search.optimizer,
             "improved": trials.best is not trials.first,
             "trials": max(0, len(trials.validated) - 1),
             "split": {name: len(part) for name, part in self.parts._asdict().items()},
@@ -200,11 +210,6 @@ def _usable_models(
         raise InputError(f"compile needs a model: {HOW_TO_ADD_A_MODEL}")
     names = start.model_names() + [models.name_for("reflect")] * reflects
     profiles = [models.profile(name) for name in dict.fromkeys(names)]
-    for profile in () if models.offline else profiles:
-        if budget is None and not profile.is_free:
-            raise InputError(
-                f"{profile.name} costs money, so compile needs --budget USD "
-                "(--dry-run shows the most that it can cost)"
-            )
-        profile.key()
+    if not models.offline:
+        check_models(profiles, "compile", has_budget=budget is not None)
     return profiles

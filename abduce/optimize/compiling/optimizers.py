@@ -26,18 +26,25 @@ class Search:
         self,
         trials: Trials,
         models: Models,
-        optimizer: Optimizer,
+        optimizer: str,
         described: Sequence[Problem] | None,
         count: int,
         seed: int,
     ) -> None:
         self.trials, self.count, self.seed = trials, count, seed
-        self._models, self._optimizer = models, optimizer
+        self._models = models
+        self.optimizer = optimizer
+        """The name of the one that runs: fewshot needs labelled demos."""
         self.labelled: demos.Pools = {}
-        if trials.train and (described is not None or optimizer.run is _fewshot):
+        self.notes: list[str] = []
+        if trials.train and (described is not None or optimizer == "fewshot"):
             self.labelled = demos.labelled(trials, trials.train if described is None else described)
             if not self.labelled:
-                raise InputError(_why_no_labels(trials, described))
+                self.notes.append(f"No labelled demo is used: {_why_no_labels(trials, described)}.")
+        if self.notes and optimizer == "fewshot":
+            self.optimizer = "bootstrap"
+            self.notes.append("So the optimizer is bootstrap, which makes demos of right answers.")
+        self._optimizer = OPTIMIZERS[self.optimizer]
 
     @property
     def reflector(self) -> Reflector:
@@ -102,16 +109,16 @@ def _every_demo(search: Search) -> demos.Pools:
 
 
 def _why_no_labels(trials: Trials, described: Sequence[Problem] | None) -> str:
+    """Raises `InputError` where the cause is a wrong file, and not the plan or the tasks."""
     if not set(demos.LABELLED_STEPS) & set(trials.steps):
-        return (
-            "labelled demos show a rule or a direct answer, and this plan asks for neither: use "
-            "--optimizer bootstrap without --demos, or a plan with a hypothesis or text channel"
-        )
+        return "one shows a rule or a direct answer, and this plan asks for neither"
     if described is None and "answer" not in trials.steps:
-        return "fewshot needs rules for this plan to show: give them with --demos FILE"
+        return "this plan would show rules, and no --demos FILE gives any"
     if described is not None and not described:
-        return "--demos describes none of the training tasks: its ids must be the data set's"
-    return "every labelled demo is too long for the model's context"
+        raise InputError(
+            "--demos describes none of the training tasks: its ids must be the data set's"
+        )
+    return f"each is over {demos.MAX_DEMO_BYTES:,} bytes, or too long for the model's context"
 
 
 # An unreadable reply makes DSPy ask once more, and an instruction that is too long makes GEPA.

@@ -10,6 +10,7 @@ from abduce.cache import digest
 from abduce.errors import ProviderError, StoppedError
 from abduce.eval import Problem, TaskScore, score_task
 from abduce.models import CallFailed, MeteredLM
+from abduce.optimize.fitting import finished
 from abduce.programs import Prompts, Result, Solver
 from abduce.programs.job import each
 from abduce.programs.prompts import PromptState
@@ -88,6 +89,7 @@ class Trials:
         self.validated: dict[str, Trial] = {}
         """The starting prompts come first."""
         self.best: Trial | None = None
+        self.refused: dict[str, StoppedError] = {}
         self._on_best = on_best
         self._outcomes: dict[tuple[str, str], Outcome] = {}
 
@@ -109,7 +111,12 @@ class Trials:
         def outcome(problem: Problem) -> Outcome:
             key = name, problem.task.id
             if key not in self._outcomes:
-                result = _finished(solver, problem)
+                try:
+                    result = finished(solver, problem.task)
+                except StoppedError as stopped:
+                    raise Stop(stopped) from None
+                if result.halt:
+                    self.refused[problem.task.id] = result.halt
                 self._outcomes[key] = Outcome(problem, result, score_task(problem, result))
             return self._outcomes[key]
 
@@ -142,16 +149,6 @@ class Reflector(MeteredLM):
             if failure.transient:
                 raise Stop(ProviderError(str(failure))) from None
             raise
-
-
-def _finished(solver: Solver, problem: Problem) -> Result:
-    result: Result = solver(task=problem.task)
-    if result.incomplete:
-        result = solver(task=problem.task)  # buys only the samples that were lost
-    if result.incomplete:
-        lost = f"task {problem.task.id} lost a sample: {', '.join(result.failures)}"
-        raise Stop(result.halt or ProviderError(lost))
-    return result
 
 
 def _name(state: State) -> str:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from abduce.errors import InputError
-from abduce.eval import Dataset, load_dataset
+from abduce.eval import Dataset, DatasetLike, load_dataset
 from abduce.eval.replay import EVERYTHING, covered, read_recording
 from abduce.models import Config, Models
+from abduce.optimize.fitting import program_at
 from abduce.optimize.tuning.outcome import Tuned
 from abduce.optimize.tuning.tuner import Options, Tuner
-from abduce.programs import Artifact, Recording, Runtime, Solver
+from abduce.programs import Recording, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
 from abduce.programs.plan import DEFAULT_PLAN
 from abduce.programs.solver import HOW_TO_ADD_A_MODEL
@@ -18,7 +19,7 @@ from abduce.programs.solver import HOW_TO_ADD_A_MODEL
 TRIALS = 50
 
 
-def tune(dataset: Dataset | Path | str, *, cost_per_task: float, **options: Any) -> Tuned:
+def tune(dataset: DatasetLike, *, cost_per_task: float, **options: Any) -> Tuned:
     """Find the most accurate plan whose mean cost a task keeps to `cost_per_task`.
 
     The options are those of `prepare`. If the budget or a provider cuts the search short, the
@@ -29,7 +30,7 @@ def tune(dataset: Dataset | Path | str, *, cost_per_task: float, **options: Any)
 
 
 def prepare(
-    dataset: Dataset | Path | str,
+    dataset: DatasetLike,
     *,
     cost_per_task: float,
     out: Path | str | None = None,
@@ -52,8 +53,9 @@ def prepare(
     if trials < 1:
         raise InputError(f"tuning needs at least one trial, not {trials}")
     if out is not None:
-        _check_out(Path(out), plan)
+        program_at(Path(out), plan)
     tasks = load_dataset(dataset, kind=kind)
+    unrecorded = 0
     if replay is None:
         models = Models(model, config=config, budget=budget or 0, offline=offline)
         if not models.names:
@@ -61,7 +63,8 @@ def prepare(
         start = build_solver(plan or DEFAULT_PLAN, Runtime(models, seed=seed))
     else:
         recording = replay if isinstance(replay, Recording) else read_recording(replay, tasks)
-        tasks = _recorded(tasks, recording)
+        recorded = _recorded(tasks, recording)
+        tasks, unrecorded = recorded, len(tasks) - len(recorded)
         given = build_solver(plan or DEFAULT_PLAN, Runtime(recording=recording, seed=seed))
         start = Solver(EVERYTHING, given.runtime, given.prompts)
         start.seen = given.seen
@@ -73,6 +76,7 @@ def prepare(
         out=None if out is None else Path(out),
         storage=storage,
         has_budget=budget is not None,
+        unrecorded=unrecorded,
     )
     return Tuner(tasks if limit is None else tasks.sample(limit, seed), start, options)
 
@@ -81,15 +85,3 @@ def _recorded(tasks: Dataset, recording: Recording) -> Dataset:
     if not (shared := covered(tasks, recording)):
         raise InputError(f"the recording holds no test input of any task in {tasks.name}")
     return tasks.select(shared)
-
-
-def _check_out(out: Path, plan: PlanLike | None) -> None:
-    if out.suffix.lower() != ".json":
-        raise InputError(f"--out must end in .json for --plan to read it, and {out} does not")
-    if isinstance(plan, Path | str) and Path(plan).resolve() == out.resolve():
-        raise InputError("--out would replace --plan, which a rerun starts from: name another file")
-    if out.exists():
-        try:
-            Artifact.read(out)
-        except InputError as error:
-            raise InputError(f"--out would overwrite something else: {error}") from None

@@ -75,6 +75,8 @@ class LiveSearch:
         self._others: list[Entrant] = []
         """Entrants that are no trials: the starting plan, then the finalists' variants."""
         self._others.append(self._race(bench.start.plan, []))
+        if all(problem.task.id in bench.refused for problem in problems):
+            raise bench.refused[problems[0].task.id]
 
     def first_trials(self) -> list[dict[str, Any]]:
         return self._space.first_trials()

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from abduce.errors import ProviderError, StoppedError
+from abduce.errors import StoppedError
 from abduce.eval import Problem, TaskScore, score_task
 from abduce.eval.scores import any_right
+from abduce.optimize.fitting import finished
 from abduce.programs import Plan, Prompts, Result, Runtime, Solver
 from abduce.programs.job import each
 from abduce.search import Rule
@@ -40,6 +41,7 @@ class Bench:
         self.start = start
         self.calls_used = 0
         """Replies that the measurements used, counted again at each use."""
+        self.refused: dict[str, StoppedError] = {}
         self._runtime = replace(start.runtime, search=_remembering(search))
         models = start.runtime.models
         self._offline = replace(self._runtime, models=models.cached_only() if models else None)
@@ -65,7 +67,8 @@ class Bench:
         solver = self.solver(plan, self._offline)
         try:
             for problem in problems:
-                self._run(solver, problem)
+                if problem.task.id not in self.refused:  # a refusal is free, and never cached
+                    self._run(solver, problem)
         except StoppedError:
             return False
         return True
@@ -74,23 +77,13 @@ class Bench:
         key, recording = (solver.plan, problem.task.id), solver.runtime.recording
         if key not in self._runs:
             with self._slots:
-                result = _finished(solver, problem.task)
+                result = finished(solver, problem.task)
+            if result.halt:
+                self.refused[problem.task.id] = result.halt
             inputs = recording.inputs(problem.task) if recording else None
             score = score_task(problem, result, inputs)
             self._runs[key] = Run(score, result.calls, result.shortfall, _votes(problem, result))
         return self._runs[key]
-
-
-def _finished(solver: Solver, task: Task) -> Result:
-    result: Result = solver(task=task)
-    if result.incomplete and not result.halt:
-        result = solver(task=task)  # only the calls that failed are sent again
-    if result.halt:
-        raise result.halt
-    if result.incomplete:
-        causes = "; ".join(result.failures)
-        raise ProviderError(f"calls keep failing ({causes}); run the same command to resume")
-    return result
 
 
 def _votes(problem: Problem, result: Result) -> tuple[Vote, ...]:

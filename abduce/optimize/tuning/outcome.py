@@ -39,6 +39,8 @@ class Tuned:
     spent_usd: float = 0.0
     notes: list[str] = field(default_factory=list)
     halt: StoppedError | None = None
+    saved: bool = False
+    """Whether `out` holds `solver`."""
 
     @property
     def held_out(self) -> dict[str, Any] | None:

@@ -109,8 +109,6 @@ class Study:
 @contextmanager
 def opened(location: Path | str) -> Iterator[BaseStorage]:
     """A journal file's path, or a database's URL. No message quotes a URL."""
-    from sqlalchemy.exc import SQLAlchemyError
-
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
@@ -118,6 +116,8 @@ def opened(location: Path | str) -> Iterator[BaseStorage]:
         if not re.search(r"://|:.*@", str(location)):
             yield _journal(Path(location))
             return
+        from sqlalchemy.exc import SQLAlchemyError
+
         try:
             storage = _database(str(location))
             try:

@@ -14,9 +14,11 @@ from optuna.trial import TrialState
 from abduce.cache import cache_dir, digest, dollars
 from abduce.errors import BudgetError, InputError, StoppedError
 from abduce.eval import Dataset, Problem, summarize
+from abduce.eval.pacing import ran_out
 from abduce.eval.searchers import Searchers
 from abduce.models import Budget
 from abduce.optimize import splits
+from abduce.optimize.fitting import caveats, check_models
 from abduce.optimize.tuning.live import LiveSearch
 from abduce.optimize.tuning.measure import Bench
 from abduce.optimize.tuning.outcome import Point, Tuned
@@ -44,6 +46,8 @@ class Options:
     out: Path | None
     storage: Path | str | None
     has_budget: bool
+    unrecorded: int
+    """How many tasks of the data set a replay leaves out."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class Tuner:
             self._splits = splits.folds(self.problems, options.folds, seed=seed, seen=seen)
             families = splits.families(self.problems, seed)
             self._fitted_to = [problem for family in families for problem in family]
+        self._held_out = [problem for split in self._splits for problem in split.held_out]
         models = start.runtime.models
         names = dict.fromkeys([*models.names, *start.model_names()]) if models else {}
         self._profiles = [start.runtime.profile(name) for name in names]
@@ -92,31 +97,23 @@ class Tuner:
         self._bench = Bench(start, self._searchers)
 
     def run(self) -> Tuned:
-        self._check_models()
-        tuned = self._tuned
+        tuned, models = self._tuned, self.start.runtime.models
+        if models and not models.offline:
+            check_models(self._profiles, "tune", has_budget=self._options.has_budget)
         default = cache_dir() / "studies" / f"{self._job[:32]}.log"
         try:
             with self._searchers, opened(self._options.storage or default) as storage:
                 self._measure(self._search(storage))
         except StoppedError as stopped:
-            tuned.halt = stopped
+            tuned.halt = ran_out(stopped, self.budget)
         finally:
             self.budget.halt(StoppedError("interrupted"))  # in case threads are still waiting
         tuned.new_calls, tuned.spent_usd = self.budget.calls, self.budget.spent_usd
         if tuned.solver and tuned.baseline and self._options.out:
             asked = {"cost_per_task": self._options.price, "folds": self._options.folds}
             Artifact.of(tuned.solver, **tuned.figures(), tune=asked).write(self._options.out)
+            tuned.saved = True
         return tuned
-
-    def _check_models(self) -> None:
-        models = self.start.runtime.models
-        for profile in self._profiles if models and not models.offline else ():
-            if not (profile.is_free or self._options.has_budget):
-                raise InputError(
-                    f"{profile.name} costs money, and tuning makes many calls: "
-                    "give --budget USD, the most that it may spend"
-                )
-            profile.key()
 
     def _search(self, storage: BaseStorage) -> list[_Fit]:
         """One fit for each split. The saved plan's comes first, in case the budget runs out."""
@@ -186,7 +183,7 @@ class Tuner:
         # Folds have no tasks to spare, and a rerun that buys nothing takes nothing away.
         if self._options.folds or not self.budget.spent_usd:
             return
-        reserve = HELD_OUT_RESERVE * usd_per_task * len(self._splits[0].held_out)
+        reserve = HELD_OUT_RESERVE * usd_per_task * len(self._held_out)
         balance = self.budget.balance()
         if balance.spent + balance.unconfirmed + reserve > self.budget.usd:
             raise _ReserveReached(
@@ -208,8 +205,18 @@ class Tuner:
             plan = plan.model_copy(update={"description": description})
         tuned.solver = self._bench.solver(plan)
         tuned.solver.seen = self.start.seen | splits.fingerprints(self._fitted_to)
-        if out and not _is_saved(Artifact.of(tuned.solver), out):
-            Artifact.of(tuned.solver).write(out)
+        tuned.saved = bool(out and self._save(Artifact.of(tuned.solver), out))
+
+    def _save(self, artifact: Artifact, out: Path) -> bool:
+        """Whether `out` now holds it. Until the end, the start replaces no finished program."""
+        with suppress(InputError):
+            there = Artifact.read(out)
+            if there.model_copy(update={"figures": {}}) == artifact:
+                return True  # writing it again would lose its held-out figures
+            if there.figures and artifact.plan == self.start.plan:
+                return False
+        artifact.write(out)
+        return True
 
     def _measure(self, fits: Sequence[_Fit]) -> None:
         """Each split's plans on its held-out tasks, the figures that matter most first."""
@@ -221,7 +228,9 @@ class Tuner:
         baseline = self._point("baseline", None, [self.start.plan] * len(fits))
         tuned.points += [held_out, baseline]
         tuned.notes += self._notes(held_out, baseline)
-        tuned.points.append(self._point("bare model", None, [fit.search.bare() for fit in fits]))
+        uncompiled = Bench(Solver(self.start.plan, self.start.runtime), self._searchers)
+        bare = [fit.search.bare() for fit in fits]
+        tuned.points.append(self._point("bare model", None, bare, uncompiled))
         limits = [share * price for share in LIVE_FRONTIER]
         if self.start.runtime.recording:
             limits = [share * baseline.cost_per_task for share in REPLAY_FRONTIER]
@@ -232,16 +241,22 @@ class Tuner:
                 shown.append(plans)
                 tuned.points.append(self._point("frontier", limit, plans))
 
-    def _point(self, name: Any, limit: float | None, plans: Sequence[Plan | None]) -> Point:
+    def _point(
+        self,
+        name: Any,
+        limit: float | None,
+        plans: Sequence[Plan | None],
+        bench: Bench | None = None,
+    ) -> Point:
         before = self.budget.spent_usd
         runs = [
             run
             for plan, split in zip(plans, self._splits, strict=True)
             if plan
-            for run in self._bench.measure(plan, split.held_out)
+            for run in (bench or self._bench).measure(plan, split.held_out)
         ]
         scores = [run.score for run in runs]
-        held_out = Dataset("", (item for split in self._splits for item in split.held_out))
+        held_out = Dataset("", self._held_out)
         spent = self.budget.spent_usd - before
         figures = summarize(
             scores, dataset_sha256=held_out.sha256, spent_usd=spent, seed=self._options.seed
@@ -250,6 +265,8 @@ class Tuner:
 
     def _notes(self, held_out: Point, baseline: Point) -> list[str]:
         price, figures, solver = self._options.price, held_out.figures, self._tuned.solver
+        unrecorded = self._options.unrecorded
+        is_free = self._profiles and all(profile.is_free for profile in self._profiles)
         notes = {
             "No plan beat the starting plan, so it is kept.": (
                 solver and solver.plan == self.start.plan
@@ -262,18 +279,15 @@ class Tuner:
             ),
             f"The recording lacks {figures['shortfall']:,} of the samples that the plan asked "
             "for. They are not in its held-out score or cost.": figures["shortfall"],
+            f"Tasks left out because they are not in the recording: {unrecorded:,}.": unrecorded,
+            "No model has a price, so --cost-per-task limits nothing. To weigh accuracy against "
+            "tokens, give each a price in the config.": is_free,
             f"With under {FEW_TASKS} tasks, most differences between plans are noise.": (
                 len(self.problems) < FEW_TASKS
             ),
         }
-        return [note for note, applies in notes.items() if applies]
-
-
-def _is_saved(artifact: Artifact, out: Path) -> bool:
-    """If so, the file may hold its held-out figures too, which writing it again would lose."""
-    with suppress(InputError):
-        return Artifact.read(out).model_copy(update={"figures": {}}) == artifact
-    return False
+        own = [note for note, applies in notes.items() if applies]
+        return own + caveats(self._held_out, self.start.seen, self._bench.refused, self.budget)
 
 
 def _rounded_up(usd: float) -> str:

@@ -3,9 +3,9 @@ import pytest
 import abduce
 from abduce.errors import BudgetError, InputError
 from abduce.models import Config
-from abduce.programs import Artifact
+from abduce.programs import Artifact, load_plan
 from tests.optimize.tuning.world import Multiplier, write_tasks
-from tests.scripted import answer
+from tests.scripted import Reply, answer
 
 ONE_ANSWER = {"stage": [{"sources": [{"channel": "text"}]}]}
 
@@ -29,6 +29,38 @@ def test_fifty_trials_send_at_most_a_tenth_of_the_calls_that_they_use(serve, tun
     assert tuned.trials == 50
     assert tuned.new_calls == len(server.requests) <= tuned.calls_used / 10
     assert (tuned.baseline["score"], tuned.held_out["score"]) == (0, 1)
+
+
+def test_a_task_that_is_always_refused_scores_zero_and_is_named(serve, tune):
+    model = Multiplier()
+    refusal = Reply("the prompt is too long", status=400)
+    tuned = tune(serve(lambda request: refusal if model.factor(request) == 103 else model(request)))
+    assert tuned.held_out and not tuned.halt and "(t2: " in tuned.notes[-1]
+    refused = tune(serve(refusal))
+    assert "too long" in str(refused.halt) and not refused.solver
+
+
+def test_the_bare_model_has_the_built_in_prompts(serve, tune, tmp_path):
+    server = serve(Multiplier(lambda request, number: "Compiled." in request.text))
+    start = tmp_path / "start.json"
+    Artifact(plan=ONE_ANSWER, prompts={"answer": {"instructions": "Compiled."}}).write(start)
+    figures = tune(server, plan=start, trials=1).figures()
+    assert (figures["baseline"]["score"], figures["bare_model"]["score"]) == (1, 0)
+
+
+def test_a_tune_that_stops_at_its_start_spares_a_finished_program(serve, tune, tmp_path):
+    out = tmp_path / "tuned.json"
+    Artifact(plan=load_plan("direct"), figures={"held_out": {"score": 1}}).write(out)
+    earlier, model = out.read_text(), Multiplier()
+    server = serve(lambda request: model(request) if request.number < 6 else Reply(status=401))
+    tuned = tune(server, out=out, plan=ONE_ANSWER)
+    assert tuned.halt and tuned.solver and not tuned.saved and out.read_text() == earlier
+
+
+def test_a_tune_with_no_price_says_that_nothing_limits_the_plan(serve, tune):
+    server = serve(Multiplier())
+    tuned = tune(server, config=server.config(price={"input": 0, "output": 0}), trials=1)
+    assert any("limits nothing" in note for note in tuned.notes)
 
 
 def test_the_model_that_works_is_found_and_a_bad_plan_is_pruned(serve, tune):
