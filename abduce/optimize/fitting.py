@@ -6,8 +6,9 @@ from pathlib import Path
 from abduce.errors import InputError, ProviderError, StoppedError
 from abduce.eval import Problem, wording
 from abduce.models import Budget, Profile
-from abduce.programs import Artifact, Result, Solver
+from abduce.programs import Artifact, Plan, Result, Solver
 from abduce.programs.api import PlanLike
+from abduce.programs.channels.hypothesis import HypothesisSource
 from abduce.tasks import Task
 
 
@@ -23,6 +24,15 @@ def program_at(out: Path, plan: PlanLike | None) -> Artifact | None:
         return Artifact.read(out)
     except InputError as error:
         raise InputError(f"--out would overwrite another file: {error}") from None
+
+
+def check_plan(plan: Plan, command: str) -> None:
+    """Raises `InputError` for a plan that cannot run on the tasks alone."""
+    sources = [source for source in plan.sources if isinstance(source, HypothesisSource)]
+    if plan.asks_for_picks or not all(source.hypotheses for source in sources):
+        raise InputError(
+            f"this plan waits for a person to write or pick hypotheses: {command} another"
+        )
 
 
 def check_models(profiles: Iterable[Profile], command: str, *, has_budget: bool) -> None:

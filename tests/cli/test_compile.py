@@ -295,6 +295,7 @@ def test_only_a_priced_model_needs_a_budget(cli, classroom):
         (("--trials", 0), "at least one trial"),
         (("--plan", "search"), "no prompts to compile"),
         (("--plan", "human-selected"), "waits for a person"),
+        (("--plan", "parsel"), "waits for a person"),
         (("--demos", "other.json", "--plan", "direct"), "describes none of the training tasks"),
         (("--out", "tasks.jsonl"), "must end in .json"),
         (("--out", "other.json"), "would overwrite another file"),

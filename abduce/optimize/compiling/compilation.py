@@ -15,7 +15,7 @@ from abduce.optimize.compiling.checkpoint import Checkpoint
 from abduce.optimize.compiling.optimizers import OPTIMIZERS, Search
 from abduce.optimize.compiling.parts import described, divide, in_demos, searched_ahead
 from abduce.optimize.compiling.trials import State, Stop, Trial, Trials
-from abduce.optimize.fitting import caveats, check_models, program_at
+from abduce.optimize.fitting import caveats, check_models, check_plan, program_at
 from abduce.optimize.splits import fingerprints, split
 from abduce.programs import Artifact, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
@@ -204,8 +204,7 @@ def _usable_models(
     """Every model that may be called. Raises `InputError` if the job could not run to its end."""
     if not start.plan.most_calls():
         raise InputError("this plan calls no model, so it has no prompts to compile")
-    if any(getattr(source, "filter", "") == "human" for source in start.plan.sources):
-        raise InputError("this plan waits for a person to pick hypotheses: compile another")
+    check_plan(start.plan, "compile")
     if not models.names:
         raise InputError(f"compile needs a model: {HOW_TO_ADD_A_MODEL}")
     names = start.model_names() + [models.name_for("reflect")] * reflects

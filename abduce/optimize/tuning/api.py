@@ -8,7 +8,7 @@ from abduce.errors import InputError
 from abduce.eval import Dataset, DatasetLike, load_dataset
 from abduce.eval.replay import EVERYTHING, covered, read_recording
 from abduce.models import Config, Models
-from abduce.optimize.fitting import program_at
+from abduce.optimize.fitting import check_plan, program_at
 from abduce.optimize.tuning.outcome import Tuned
 from abduce.optimize.tuning.tuner import Options, Tuner
 from abduce.programs import Recording, Runtime, Solver
@@ -61,6 +61,7 @@ def prepare(
         if not models.names:
             raise InputError(f"tuning needs --replay, or a model: {HOW_TO_ADD_A_MODEL}")
         start = build_solver(plan or DEFAULT_PLAN, Runtime(models, seed=seed))
+        check_plan(start.plan, "tune")
     else:
         recording = replay if isinstance(replay, Recording) else read_recording(replay, tasks)
         recorded = _recorded(tasks, recording)

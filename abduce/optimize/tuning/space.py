@@ -10,7 +10,6 @@ from typing import Any
 
 from optuna.trial import BaseTrial
 
-from abduce.errors import InputError
 from abduce.programs import Plan, Solver
 from abduce.programs.channels import CHANNELS, Source
 from abduce.programs.channels.base import MAX_SAMPLES
@@ -43,8 +42,6 @@ Options = Mapping[str, list[Any]]
 class Space:
     def __init__(self, start: Solver) -> None:
         plan = start.plan
-        if any(_needs_a_person(source) for source in plan.sources):
-            raise InputError("this plan needs a person's hypotheses, so it cannot be tuned")
         self._free = tuple(source for source in plan.sources if not source.needs())
         paid = [stage for stage in plan.stage if any(item.needs() for item in stage.sources)]
         placed = [
@@ -153,9 +150,3 @@ def _levels(count: int) -> list[int]:
     """From 1 to twice `count`, which comes first."""
     halves = [count >> shift for shift in range(count.bit_length())]
     return [*halves, 1, min(2 * max(count, 1), MAX_SAMPLES)]
-
-
-def _needs_a_person(source: Source) -> bool:
-    return isinstance(source, HypothesisSource) and (
-        source.filter == "human" or not source.hypotheses
-    )

@@ -57,6 +57,12 @@ def test_a_tune_that_stops_at_its_start_spares_a_finished_program(serve, tune, t
     assert tuned.halt and tuned.solver and not tuned.saved and out.read_text() == earlier
 
 
+@pytest.mark.parametrize("plan", ["human-selected", "human-written"])
+def test_a_plan_that_needs_a_person_is_refused(serve, tune, plan):
+    with pytest.raises(InputError, match="waits for a person"):
+        tune(serve(Multiplier()), plan=plan)
+
+
 def test_a_tune_with_no_price_says_that_nothing_limits_the_plan(serve, tune):
     server = serve(Multiplier())
     tuned = tune(server, config=server.config(price={"input": 0, "output": 0}), trials=1)

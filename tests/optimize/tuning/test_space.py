@@ -3,7 +3,6 @@ from random import Random
 import pytest
 from optuna.trial import FixedTrial
 
-from abduce.errors import InputError
 from abduce.models import Config, Models
 from abduce.optimize.tuning.space import Space
 from abduce.programs import Runtime, Solver, load_plan, presets
@@ -43,9 +42,3 @@ def test_counts_models_order_and_stops_all_vary():
         assert len({getattr(item, key) for item in sources if hasattr(item, key)}) > 1, key
     assert {plan.sources[0].channel for plan in plans} == {"code", "text", "hypothesis"}
     assert len({plan.stage[0].stop for plan in plans}) > 4
-
-
-@pytest.mark.parametrize("start", NEED_A_PERSON)
-def test_a_plan_that_needs_a_person_is_refused(start):
-    with pytest.raises(InputError, match="needs a person"):
-        next(walk(start, 1))
