@@ -10,7 +10,11 @@ from abduce.cli.terminal import print_json, say
 
 app = typer.Typer(rich_markup_mode=None)
 
-STORES = {"replies": "model replies", "runs": "program runs", "ledger": "budget accounts"}
+STORES = {
+    "replies": "model replies",
+    "runs": "program runs and searches",
+    "ledger": "budget accounts",
+}
 
 
 @app.callback(invoke_without_command=True)
@@ -37,7 +41,7 @@ def cache(context: typer.Context, as_json: options.Json = False) -> None:
 @app.command()
 def clear(
     runs_only: Annotated[
-        bool, typer.Option("--runs", help="Only program runs: they are free.")
+        bool, typer.Option("--runs", help="Only runs and searches: they are free.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:

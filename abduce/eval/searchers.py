@@ -13,12 +13,14 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple, replace
-from typing import Self
+from typing import Any, Self
 
+from abduce.cache import digest
+from abduce.cache.runs import recall, remember
 from abduce.errors import StoppedError
 from abduce.eval.dataset import Problem
 from abduce.sandbox.pool import usable_cores
-from abduce.search import Rule, synthesize
+from abduce.search import Rule, edition, synthesize
 from abduce.tasks import Task
 
 
@@ -37,8 +39,14 @@ class Searchers:
         self._closed = False
 
     def __call__(self, task: Task) -> list[Rule]:
-        """What `synthesize` returns. Raises `StoppedError` if the search dies or fails."""
+        """What `synthesize` returns, cached. Raises `StoppedError` if the search dies or fails."""
         request = Problem(task, None).content() | {"columns": task.columns}
+        key = digest(edition(), request)
+        if (found := recall(key)) is None:
+            remember(key, found := self._search(request))
+        return [replace(rule := Rule(*fields), sure=tuple(rule.sure)) for fields in found]
+
+    def _search(self, request: dict[str, Any]) -> Any:
         with self._turns:
             self._check()
             worker = self._worker()
@@ -52,7 +60,7 @@ class Searchers:
             self._idle.append(worker)
         if isinstance(reply, str):
             raise StoppedError(f"the built-in search failed: {reply}")
-        return [replace(rule := Rule(*fields), sure=tuple(rule.sure)) for fields in reply]
+        return reply
 
     def __enter__(self) -> Self:
         return self

@@ -3,12 +3,12 @@
 import contextvars
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from abduce.cache import cache_dir, digest, open_store
-from abduce.errors import StoppedError, StorageError
+from abduce.cache import digest
+from abduce.cache.runs import recall, remember
+from abduce.errors import StoppedError
 from abduce.programs.candidate import Call, Candidate, Fit
 from abduce.programs.runtime import Runtime
 from abduce.sandbox import Outcome
@@ -55,15 +55,15 @@ class Job:
     def printed(self, code: str, variables: dict[str, Value]) -> str:
         """What a model's experiment prints. Kept, since the next request quotes it."""
         key = self._key("script", code, variables)
-        if (stored := _recall(key)) is not None:
+        if (stored := recall(key)) is not None:
             return str(stored)
         output = self.runtime.sandbox.script(code, variables, as_array=self.task.kind.takes_array)
-        _keep(key, output)
+        remember(key, output)
         return output
 
     def _run(self, program: str, inputs: list[Value], trusted: bool) -> list[Outcome]:
         key = None if trusted else self._key("run", program, inputs)
-        if key and (stored := _recall(key)):
+        if key and (stored := recall(key)):
             return [Outcome(*outcome) for outcome in stored]
         as_array = self.task.kind.takes_array
         outcomes = self.runtime.sandbox.run(program, inputs, as_array=as_array, trusted=trusted)
@@ -73,7 +73,7 @@ class Job:
             self.incomplete = True
             self.notes |= {f"A program could not be checked: {error}" for error in faults}
         if key and not mishaps:
-            _keep(key, [[outcome.value, outcome.error] for outcome in outcomes])
+            remember(key, [[outcome.value, outcome.error] for outcome in outcomes])
         return outcomes
 
     def _key(self, *request: Value) -> str:
@@ -86,16 +86,6 @@ class Job:
         if fault := self.task.kind.output_fault(value):
             return Outcome(error=f"it returned {wording.clipped(repr(value), 200)}, which {fault}")
         return Outcome(value)
-
-
-def _recall(key: str) -> Value:
-    with suppress(StorageError):  # a run can always be done again
-        return open_store(cache_dir() / "runs").get(key)
-
-
-def _keep(key: str, value: Value) -> None:
-    with suppress(StorageError):
-        open_store(cache_dir() / "runs").put(key, value)
 
 
 def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -1,12 +1,21 @@
 """The built-in synthesizers, one per kind. They need no model and send nothing anywhere."""
 
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 
+from abduce.cache import digest
 from abduce.search.rule import Rule
 from abduce.tasks import Task
 
-__all__ = ["Rule", "synthesize"]
+__all__ = ["Rule", "edition", "synthesize"]
+
+
+@cache
+def edition() -> str:
+    """Changes whenever the search's source does, so that no older result is taken from a cache."""
+    return digest([path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))])
 
 
 def synthesize(task: Task) -> list[Rule]:

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -48,10 +49,20 @@ def test_a_lost_worker_costs_one_search_and_none_outlives_the_pool():
         assert search(TASK) == synthesize(TASK) != []
         [worker] = workers_of(os.getpid())
         os.kill(worker, signal.SIGKILL)
+        other = replace(TASK, test=("Bo Ek",))
         with pytest.raises(StoppedError, match="stopped"):
-            search(TASK)
-        assert search(TASK) == synthesize(TASK)
+            search(other)
+        assert search(other) == synthesize(other)
     assert not workers_of(os.getpid())
+
+
+@needs_proc
+def test_a_task_searched_before_starts_no_worker():
+    with Searchers() as search:
+        found = search(TASK)
+    with Searchers() as search:
+        assert search(TASK) == found
+        assert not workers_of(os.getpid())
 
 
 @needs_proc
