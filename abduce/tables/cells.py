@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time
 from decimal import Decimal
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 CellType: TypeAlias = Literal["text", "formula", "number", "date", "time", "boolean"]
@@ -72,7 +73,7 @@ def _type_of(value: Any) -> CellType:
             return "formula"
         case bool():
             return "boolean"
-        case int() | float() | Decimal():
+        case Real() | Decimal():  # NumPy's too
             return "number"
         case date():
             return "date"

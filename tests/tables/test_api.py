@@ -1,4 +1,5 @@
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -54,3 +55,12 @@ def test_a_column_of_days_gets_days():
     frame = pd.DataFrame({"name": ["2024-02-29", "2023-01-05"], "day": [date(2024, 2, 29), None]})
     result = abduce.apply(write_rule("text", cell_type="date"), frame, "day")
     assert min(result.table["day"]) == date(2023, 1, 5)
+
+
+@pytest.mark.parametrize("own", [1.0, Decimal(1), np.int64(1)])
+def test_a_number_gets_the_kind_of_its_neighbours_and_loses_no_digit(own):
+    numbers = pd.Series([own, None, None], dtype=float if type(own) is float else object)
+    frame = pd.DataFrame({"name": ["1", "2", str(2**53 + 1)], "n": numbers})
+    made = abduce.apply(write_rule("text", cell_type="number"), frame, "n").table["n"].dropna()
+    assert made.tolist() == ([1, 2] if made.dtype == float else [1, 2, 2**53 + 1])
+    assert isinstance(made[1], Decimal) == isinstance(own, Decimal)

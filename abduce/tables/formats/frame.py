@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,10 +29,8 @@ class Slice(Batch):
 class _Existing(NamedTuple):
     series: Any
     type: CellType
-    limits: Any
-    """Of a column of integers."""
-    has_days: bool
-    """Whether it holds dates that have no time of day, and cannot be compared with any that do."""
+    held: str
+    """What pandas calls its values, if they are of the rule's type."""
 
 
 class Frame(Table):
@@ -50,11 +49,15 @@ class Frame(Table):
             yield Slice(part.index.tolist(), part)
 
     def cell(self, answer: str, target: Target) -> Any:
-        own, cell_type, limits, has_days = self._existing(target)
+        own, cell_type, held = self._existing(target)
         value = parsed(answer, cell_type)
-        if limits and not (limits.min <= value <= limits.max and value == int(value)):
+        if held == "decimal":
+            return Decimal(answer)
+        if held == "date" and value.time() == time():  # a day cannot be compared with a datetime
+            return value.date()
+        if not _holds(own.dtype, value):
             raise UnfitError(f"the answer does not fit the column's type, {own.dtype}")
-        return value.date() if has_days and value.time() == time() else value
+        return value
 
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return self._existing(target).type == "text"
@@ -87,9 +90,16 @@ class Frame(Table):
                 own = self._frame.iloc[:, target.place]
                 if not pd.api.types.is_object_dtype(own.dtype):
                     cell_type = type_of(own.dropna().iloc[:1].tolist())
-            limits = None
-            if pd.api.types.is_integer_dtype(own.dtype):
-                limits = np.iinfo(getattr(own.dtype, "numpy_dtype", own.dtype))
-            has_days = cell_type == "date" and pd.api.types.infer_dtype(own.dropna()) == "date"
-            self._columns[target] = _Existing(own, cell_type, limits, has_days)
+            values = own.dropna()
+            is_alike = type_of(values.iloc[:1].tolist()) == cell_type
+            held = pd.api.types.infer_dtype(values) if is_alike else ""
+            self._columns[target] = _Existing(own, cell_type, held)
         return self._columns[target]
+
+
+def _holds(dtype: Any, value: Any) -> bool:
+    """Whether a column of numbers has room for every digit of a whole number, or for a fraction."""
+    plain = getattr(dtype, "numpy_dtype", dtype)
+    if plain.kind in "iu":
+        return bool(np.iinfo(plain).min <= value <= np.iinfo(plain).max and value == int(value))
+    return plain.kind != "f" or isinstance(value, float) or float(plain.type(value)) == value

@@ -1,0 +1,15 @@
+from abduce.tables.filling import Filling
+from abduce.tables.place import Place
+from tests.scripted import program
+from tests.tables.samples import write_csv
+
+
+def test_a_reply_that_a_second_round_reuses_is_priced_once(serve):
+    model = serve(program("{'Peru': 'Lima', 'Egypt': 'Cairo', 'Norway': 'Oslo'}.get(text, '?')"))
+    rows = [["Peru", "Lima"], ["Egypt", "Cairo"], ["Norway", "Oslo"], ["Chad", ""]]
+    place = Place(write_csv([["land", "city"], *rows]), ["city"], out="out.csv")
+    filling = Filling(place, "city", [], model.models())
+    filling.prepare()
+    first, again = filling.run(), filling.run()
+    assert (again.calls, len(model.requests)) == (1, 1)
+    assert again.cost_usd == again.spent_usd == first.cost_usd > 0
