@@ -1,7 +1,7 @@
 """The text synthesizer: its speed beside cvc5, and its accuracy and doubt on the string sets.
 
-Times are CPU seconds of search on one core, without start-up or imports. cvc5's time-outs take
-most of the run, so it works in the background.
+Times are CPU seconds of search on one core, without start-up or imports. Run this module itself for
+the figures on doubt.
 """
 
 import re
@@ -55,18 +55,24 @@ class Outcome(NamedTuple):
 
 
 def run() -> list[Row]:
+    if not PUBLIC_DATA.is_dir():
+        return []
     sygus = list(load_dataset(PUBLIC_DATA / "sygus89", kind="text"))
     paths = [PUBLIC_DATA / "sygus89" / f"{problem.task.id}.sl" for problem in sygus]
+    ours = [_outcome(problem) for problem in sygus]
     with ThreadPoolExecutor(2) as pool:
-        theirs = pool.map(_cvc5, paths)
-        sets = {}
-        for name in ("sygus-heldout", "playgol", "tde"):
-            problems = load_dataset(PUBLIC_DATA / "strings" / f"{name}.jsonl", kind="text")
-            sets[name] = [_outcome(problem) for problem in problems]
-        rows = _beside_cvc5([_outcome(problem) for problem in sygus], list(theirs))
-    sets["playgol and tde"] = sets["playgol"] + sets["tde"]
-    sets["all three"] = sets["sygus-heldout"] + sets["playgol and tde"]
-    return rows + [row for name, outcomes in sets.items() for row in _scores(name, outcomes)]
+        return _beside_cvc5(ours, list(pool.map(_cvc5, paths)))
+
+
+def doubt() -> None:
+    sets = {}
+    for name in ("sygus-heldout", "playgol", "tde"):
+        problems = load_dataset(PUBLIC_DATA / "strings" / f"{name}.jsonl", kind="text")
+        sets[name] = [_outcome(problem) for problem in problems]
+    sets["all three"] = [outcome for outcomes in sets.values() for outcome in outcomes]
+    for name, outcomes in sets.items():
+        for row in _scores(name, outcomes):
+            print(*filter(None, row), sep=" | ")
 
 
 def _beside_cvc5(ours: list[Outcome], theirs: list[float | None]) -> list[Row]:
@@ -151,3 +157,7 @@ def _scores(name: str, outcomes: list[Outcome]) -> list[Row]:
 
 def _share(truths: list[bool]) -> str:
     return f"{sum(truths)} of {len(truths)} ({sum(truths) / len(truths):.1%})"
+
+
+if __name__ == "__main__":
+    doubt()

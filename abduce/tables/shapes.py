@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 
 _CASES = {"upper", "lower", "title", "capitalize"}
-_MOVES = {"join", "head", "tail", "tokens", "spans", "map", "filter", *_CASES}
+_MOVES = {"join", "head", "tail", "cut", "tokens", "spans", "map", "filter", *_CASES}
 _SEEKS = {"split", "strip", "replace", "removesuffix", "removeprefix", "before", "after"}
 _NAMES = {"text", "row", "part", "str", *_MOVES, *_SEEKS}
 _STRUCTURE = (ast.BinOp, ast.Add, ast.UnaryOp, ast.USub, ast.Subscript, ast.Slice, ast.List)

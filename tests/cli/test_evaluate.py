@@ -287,7 +287,7 @@ def test_a_full_disk_gives_one_error_and_loses_no_reply(cli, serve, spawn):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21))
 
     server = serve(lambda request: "thinking " * 30_000 + knows_even_tasks(request))
-    command = *set_up(server, context=200_000), *RUN
+    command = *set_up(server, context=200_000, max_tokens=70_000), "--out", "run", "--budget", 9
     process = spawn(*command, preexec_fn=limit_file_size)
     _, stderr = process.communicate(timeout=60)
     assert process.returncode == 2 and stderr.count("\n") == 1 and "cannot write to run" in stderr
