@@ -7,6 +7,8 @@ from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
+from abduce.tasks.syntax import parse_source
+
 
 class _Definition(NamedTuple):
     text: str
@@ -21,7 +23,7 @@ def standalone(transform: str, *modules: ModuleType) -> str:
     """
     known = {name: item for module in modules for name, item in _definitions(module).items()}
     needed: set[str] = set()
-    pending = set(_uses(ast.parse(transform)))
+    pending = set(_uses(parse_source(transform)))
     while pending:
         name = pending.pop()
         if name in known and name not in needed:
@@ -43,7 +45,7 @@ def one_case(function: Callable[..., object], literal: str) -> str | None:
 
     So a mirror is shown as one expression, and not as a function of eight.
     """
-    for node in ast.walk(ast.parse(inspect.getsource(function))):
+    for node in ast.walk(parse_source(inspect.getsource(function))):
         match node:
             case ast.match_case(
                 pattern=ast.MatchValue(value=ast.Constant(value=str(value))),
@@ -58,7 +60,7 @@ def _definitions(module: ModuleType) -> dict[str, _Definition]:
     source = inspect.getsource(module)
     lines = source.splitlines()
     found = {}
-    for node in ast.parse(source).body:
+    for node in parse_source(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             origin = getattr(node, "module", None)
             for alias in [] if (origin or "").startswith("abduce") else node.names:

@@ -3,9 +3,9 @@
 import ast
 import re
 import textwrap
-import warnings
 
 from abduce.tasks.fences import fences
+from abduce.tasks.syntax import parse_source
 
 MAX_RULE_CHARACTERS = 3000
 MAX_PROGRAM_CHARACTERS = 200_000
@@ -135,9 +135,7 @@ def docstring(source: str) -> str:
 def parse_python(source: str) -> ast.Module | None:
     if len(source) > MAX_PROGRAM_CHARACTERS:
         return None
-    # Not catch_warnings, which is unsafe in threads. A model's "\d" is no concern of the user's.
-    warnings.filterwarnings("ignore", module="<reply>")
     try:
-        return ast.parse(source, "<reply>")
+        return parse_source(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -10,6 +10,7 @@ from itertools import permutations, repeat
 from operator import add, mul, sub, truediv
 
 from abduce.tables.report import Example
+from abduce.tasks.syntax import parse_source
 
 MAX_COMPARED = 12
 MAX_CHARACTERS = 400
@@ -21,7 +22,7 @@ PIECE = 3
 def read_by(programs: Iterable[str]) -> list[int]:
     """The cells of its row that a program of the built-in search reads."""
     places: set[int] = set()
-    for node in (node for program in programs for node in ast.walk(ast.parse(program))):
+    for node in (node for program in programs for node in ast.walk(parse_source(program))):
         match node:
             case ast.Subscript(value=ast.Name(id="row"), slice=ast.Constant(value=int(place))):
                 places.add(place)

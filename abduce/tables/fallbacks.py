@@ -5,6 +5,8 @@ That looks like an answer. Where no example reached the fallback, a row that doe
 
 import ast
 
+from abduce.tasks.syntax import parse_source
+
 MAX_CHECKS = 4
 """Each runs the program once more on every row."""
 _CHECK = """
@@ -27,9 +29,9 @@ def familiar(value, answer):
 def avoiding_fallbacks(program: str, function: str) -> list[str]:
     """For each fallback in the program, a check that holds on the inputs that do not reach it."""
     checks = []
-    nodes = [*ast.walk(ast.parse(program))]
+    nodes = [*ast.walk(parse_source(program))]
     for place in [at for at, node in enumerate(nodes) if _made_strict(node)][:MAX_CHECKS]:
-        tree = ast.parse(program)
+        tree = parse_source(program)
         _made_strict([*ast.walk(tree)][place])
         checks.append(ast.unparse(tree) + "\n" + _CHECK.format(function=function))
     return checks

@@ -18,6 +18,7 @@ from abduce.tables import guard
 from abduce.tables.cells import CellType
 from abduce.tables.shapes import go_by_shape
 from abduce.tasks.files import read_limited
+from abduce.tasks.syntax import parse_source
 
 VERSION = 1
 RECORD = "ABDUCE_TABLE"
@@ -93,7 +94,7 @@ class TableRule:
         """A file from `fill` or `solve`, which is parsed and never run."""
         try:
             source = decode_source(read_limited(path, MAX_RULE_BYTES))
-            record = _record(ast.parse(source), path)
+            record = _record(parse_source(source), path)
         except InputError:
             raise
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:

@@ -9,6 +9,8 @@ import ast
 import re
 from collections.abc import Iterable
 
+from abduce.tasks.syntax import parse_source
+
 _CASES = {"upper", "lower", "title", "capitalize"}
 _MOVES = {"join", "head", "tail", "cut", "tokens", "spans", "map", "filter", *_CASES}
 _SEEKS = {"split", "strip", "replace", "removesuffix", "removeprefix", "before", "after"}
@@ -36,7 +38,9 @@ def go_by_shape(programs: Iterable[str], checks: Iterable[str]) -> bool:
 def _returned(source: str, function: str) -> ast.expr | None:
     """What the source's last function returns, if it does nothing else."""
     try:
-        functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+        functions = [
+            node for node in parse_source(source).body if isinstance(node, ast.FunctionDef)
+        ]
     except (SyntaxError, ValueError, RecursionError):
         return None
     match functions[-1:]:

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Any, TypeVar
 
 from abduce.search.text.primitives import dates, numbers, strings
+from abduce.tasks.syntax import parse_source
 
 PRIMITIVES = (strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
@@ -158,7 +159,7 @@ def _named(term: Term) -> dict[str, Term]:
 
 
 def _tidy(term: Term, variables: dict[str, str]) -> str:
-    return ast.unparse(ast.parse(term.code(variables), mode="eval"))
+    return ast.unparse(parse_source(term.code(variables)))
 
 
 @cache
