@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt
 
 from abduce.errors import InputError
 from abduce.programs.candidate import Candidate, Cost, Fit
@@ -19,6 +19,8 @@ FORMAT = 1
 
 class Line(BaseModel):
     """Other keys are ignored. Those from `format` on are abduce's own, and may be absent."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
 
     task: str
     test_index: NonNegativeInt | None = None

@@ -80,6 +80,7 @@ def test_the_stored_sample_of_format_1_still_replays():
     ("rows", "message"),
     [
         ([], "no recorded candidates"),
+        ([row("a", 0, "x", cost_usd=float("inf"))], "cost_usd: .*finite"),
         ([row("a", 0, "x", format=2)], "upgrade abduce"),
         ([row("a", 0, "x"), {"answer": 1}], "line 2: task"),
     ],
