@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+DEFAULT_BUDGET_USD = 5.0
+
 # Imported on first use: DSPy alone takes longer to load than `abduce --help` may.
 _HOMES = {
     "AbduceError": "errors",

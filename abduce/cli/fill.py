@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.cli import options, table_options
 from abduce.cli.terminal import interruptible, say
 
@@ -23,7 +24,7 @@ def fill(
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
-    budget: options.Budget = 5.0,
+    budget: options.Budget = DEFAULT_BUDGET_USD,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
     seed: options.Seed = 0,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.cli import options
 from abduce.cli.terminal import print_json, print_table, say
 from abduce.errors import AbduceError, InputError
@@ -49,7 +50,7 @@ def check(
     context: typer.Context,
     model: options.Model = None,
     config: options.Config = None,
-    budget: options.Budget = 5.0,
+    budget: options.Budget = DEFAULT_BUDGET_USD,
     as_json: options.Json = False,
 ) -> None:
     """Send each model one short request, to test its address and key."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.cli import options
 from abduce.cli.terminal import counted, interruptible, live, print_json, say
 from abduce.errors import InputError, NoRuleError, StorageError
@@ -21,7 +22,7 @@ def solve(
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
-    budget: options.Budget = 5.0,
+    budget: options.Budget = DEFAULT_BUDGET_USD,
     export: options.Export = None,
     hypothesis: Annotated[
         str | None, typer.Option(help="Your own rule in words, for a model to implement.")

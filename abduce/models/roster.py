@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.errors import InputError
 from abduce.models.budget import Budget
 from abduce.models.config import Config, ModelConfig, load_config
@@ -23,7 +24,7 @@ class Models:
         model: str | None = None,
         *,
         config: Config | Path | str | None = None,
-        budget: Budget | float = 5.0,
+        budget: Budget | float = DEFAULT_BUDGET_USD,
         offline: bool = False,
     ) -> None:
         if not isinstance(model, str | None):

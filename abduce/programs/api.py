@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.cache import digest
 from abduce.errors import StoppedError
 from abduce.programs.artifact import Artifact
@@ -15,8 +16,6 @@ from abduce.tasks import Task, Value, make_task
 
 if TYPE_CHECKING:
     from abduce.models import Config
-
-DEFAULT_BUDGET_USD = 5.0
 
 PlanLike: TypeAlias = Plan | Solver | dict[str, Any] | Path | str
 """A preset's name, a plan file, a compiled program's file, a plan, or a solver."""

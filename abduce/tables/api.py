@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.errors import InputError, StoppedError
 from abduce.tables.outcome import Filled
 from abduce.tables.place import Place
@@ -24,7 +25,7 @@ def fill(
     guess: bool = False,
     model: str | None = None,
     plan: "PlanLike | None" = None,
-    budget: float = 5.0,
+    budget: float = DEFAULT_BUDGET_USD,
     config: "Config | Path | str | None" = None,
     offline: bool = False,
     seed: int = 0,
