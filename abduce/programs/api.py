@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from abduce import DEFAULT_BUDGET_USD
 from abduce.cache import digest
 from abduce.errors import StoppedError
+from abduce.models import Config, Models
 from abduce.programs.artifact import Artifact
 from abduce.programs.plan import DEFAULT_PLAN, Plan, load_plan
 from abduce.programs.result import Result
 from abduce.programs.runtime import Picker, Runtime
 from abduce.programs.solver import Solver
 from abduce.tasks import Task, Value, make_task
-
-if TYPE_CHECKING:
-    from abduce.models import Config
 
 PlanLike: TypeAlias = Plan | Solver | dict[str, Any] | Path | str
 """A preset's name, a plan file, a compiled program's file, a plan, or a solver."""
@@ -28,7 +26,7 @@ def solve(
     model: str | None = None,
     plan: PlanLike | None = None,
     budget: float = DEFAULT_BUDGET_USD,
-    config: "Config | Path | str | None" = None,
+    config: Config | Path | str | None = None,
     kind: str | None = None,
     hypothesis: str | None = None,
     pick: Picker | None = None,
@@ -42,8 +40,6 @@ def solve(
     provider cuts the plan short, the best so far is returned with `halt` set; if there is
     nothing to return, that `StoppedError` is raised. Bad input raises `InputError`.
     """
-    from abduce.models import Models
-
     task = make_task(examples, test, kind=kind, hypotheses=[hypothesis] if hypothesis else [])
     models = Models(model, config=config, budget=budget, offline=offline)
     solver = solver_for(task, plan, Runtime(models, seed=seed, pick=pick))
@@ -61,7 +57,7 @@ def load(
     *,
     model: str | None = None,
     budget: float = DEFAULT_BUDGET_USD,
-    config: "Config | Path | str | None" = None,
+    config: Config | Path | str | None = None,
     offline: bool = False,
     seed: int = 0,
 ) -> Solver:
@@ -69,8 +65,6 @@ def load(
 
     With no `model` and no config it uses DSPy's configured LM, which abduce does not meter.
     """
-    from abduce.models import Models
-
     models = Models(model, config=config, budget=budget, offline=offline)
     return build_solver(plan, Runtime(models if models.names else None, seed=seed))
 

@@ -7,6 +7,7 @@ import dspy
 
 from abduce.cache import digest
 from abduce.errors import ProviderError, StoppedError
+from abduce.models import CallFailed, receipt_of
 from abduce.programs.candidate import Call, Cost, TraceStep
 from abduce.programs.job import Job
 from abduce.programs.prompts import STEP_ROLES, Prompts
@@ -45,8 +46,6 @@ class Asker:
         The name is all that varies between samples, so each is bought once whatever the plan,
         and no reply can serve twice in one plan.
         """
-        from abduce.models import CallFailed
-
         job, model = self.job, self.model_for(step)
         name = f"{parent.id}/{step}/{sample}" if parent else str(sample)
         if rollout := getattr(dspy.settings.lm, "kwargs", {}).get("rollout_id"):
@@ -78,8 +77,6 @@ class Asker:
         )
 
     def _bill(self, step: str, model: str, adapter: FreeForm) -> Cost:
-        from abduce.models import receipt_of
-
         if adapter.response is None:
             return Cost()
         call = Call(step, self.channel, model, **vars(receipt_of(adapter.response)))

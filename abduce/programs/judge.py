@@ -8,6 +8,7 @@ from typing import Any
 
 import dspy
 
+from abduce.models import estimate_tokens
 from abduce.programs.asking import Asked, Asker
 from abduce.programs.candidate import TraceStep
 from abduce.programs.job import Job, each
@@ -60,8 +61,6 @@ class Judge(dspy.Module):
         return dspy.Prediction(attempts=_attempts(task.kind, ballots, ranks), ballots=ballots)
 
     def _docket(self, asker: Asker, ranks: Sequence[Rank], inputs: dict[str, str]) -> docket.Docket:
-        from abduce.models import estimate_tokens
-
         job, predictor = asker.job, self.prompts.judge
         room = min(job.runtime.profile(asker.model_for("judge")).prompt_room, MAX_PROMPT_TOKENS)
         fixed = [*inputs.values(), predictor.signature.instructions]

@@ -8,12 +8,12 @@ import dspy
 
 from abduce import sandbox as sandboxes
 from abduce.errors import InputError
+from abduce.models import Models, Profile
 from abduce.sandbox import Sandbox
 from abduce.search import Rule, synthesize
 from abduce.tasks import Task
 
 if TYPE_CHECKING:
-    from abduce.models import Models, Profile
     from abduce.programs.recording import Recording
 
 Picker = Callable[[Task, Sequence[str]], Sequence[str] | None]
@@ -22,7 +22,7 @@ Picker = Callable[[Task, Sequence[str]], Sequence[str] | None]
 
 @dataclass(frozen=True)
 class Runtime:
-    models: "Models | None" = None
+    models: Models | None = None
     """With None, every step uses DSPy's configured LM, on DSPy's own cache and with no budget."""
     recording: "Recording | None" = None
     """With one, sources draw recorded candidates and no model is called."""
@@ -49,9 +49,7 @@ class Runtime:
     def lm(self, name: str) -> Any:
         return self.models.lm(name) if self.models else dspy.settings.lm
 
-    def profile(self, name: str) -> "Profile":
-        from abduce.models import Profile
-
+    def profile(self, name: str) -> Profile:
         if self.models:
             return self.models.profile(name)
         return getattr(dspy.settings.lm, "profile", None) or Profile.unmetered(name)

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from abduce.errors import InputError
+from abduce.models import estimate_tokens
 from abduce.programs.asking import Asked
 from abduce.programs.channels.base import Work
 from abduce.programs.job import each
@@ -31,8 +32,6 @@ def distinct(ideas: Sequence[Idea]) -> list[Idea]:
 
 
 def _summarized(work: Work, ideas: list[Idea], keep: int, puzzle: str) -> Filtered:
-    from abduce.models import estimate_tokens
-
     room = work.job.runtime.profile(work.model_for("summarize")).prompt_room
     texts = [idea.text for idea in ideas]
     excess = estimate_tokens("\n".join(texts)) / max(1, 0.9 * room - estimate_tokens(puzzle))
