@@ -32,7 +32,7 @@ def report(
     from abduce.eval import wording
     from abduce.eval.folder import RunFolder
     from abduce.eval.runs import compare, read_runs
-    from abduce.tasks.files import write_atomically
+    from abduce.tasks.writing import write_atomically
 
     runs = read_runs(folders)
     for target in filter(None, (html, submission)):

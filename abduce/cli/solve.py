@@ -81,7 +81,7 @@ def solve(
 
 def _finish(result: "Result", export: Path | None) -> None:
     from abduce.programs.export import rule_file
-    from abduce.tasks.files import write_atomically
+    from abduce.tasks.writing import write_atomically
 
     if export and result.lead and result.program:
         write_atomically(export, rule_file(result.task, result.lead))

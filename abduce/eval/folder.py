@@ -12,9 +12,10 @@ from abduce.errors import InputError, StorageError
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.manifest import Manifest
 from abduce.eval.outcome import Outcome
-from abduce.tasks.files import parse_json, replacing, write_atomically
+from abduce.tasks.files import parse_json
 from abduce.tasks.jsonl import read_jsonl
 from abduce.tasks.settings import validated
+from abduce.tasks.writing import replacing, write_atomically
 
 ACCOUNT = "run"
 

@@ -13,8 +13,8 @@ from abduce.programs.prompts import Prompts, PromptState, checked
 from abduce.programs.runtime import Runtime
 from abduce.programs.solver import Solver
 from abduce.tasks import read_json
-from abduce.tasks.files import write_atomically
 from abduce.tasks.settings import Settings, validated
+from abduce.tasks.writing import write_atomically
 
 VERSION = 1
 

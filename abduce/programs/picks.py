@@ -7,7 +7,7 @@ from pathlib import Path
 
 from abduce.errors import InputError
 from abduce.tasks import Task, read_json
-from abduce.tasks.files import write_atomically
+from abduce.tasks.writing import write_atomically
 
 
 class PicksFile:

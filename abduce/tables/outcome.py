@@ -10,7 +10,7 @@ from abduce.tables.cells import composed, parsed, text_of
 from abduce.tables.report import Contradiction, Group, Report
 from abduce.tables.rule import TableRule
 from abduce.tables.table import folded
-from abduce.tasks.files import write_atomically
+from abduce.tasks.writing import write_atomically
 
 
 @dataclass(repr=False)

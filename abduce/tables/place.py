@@ -9,7 +9,7 @@ from typing import Any
 from abduce.errors import InputError
 from abduce.tables.formats import open_table, require_same_format
 from abduce.tables.table import Table
-from abduce.tasks.files import replacing
+from abduce.tasks.writing import replacing
 
 
 class Place:

@@ -5,7 +5,7 @@ import pytest
 
 from abduce.errors import InputError
 from abduce.tasks import read_task
-from abduce.tasks.files import MAX_FILE_BYTES, replacing, write_atomically
+from abduce.tasks.files import MAX_FILE_BYTES
 
 TASK = {"train": [{"input": "é", "output": "É"}], "test": [{"input": "ñ", "output": "SECRET"}]}
 
@@ -44,11 +44,3 @@ def test_a_huge_file_is_refused_before_it_is_parsed():
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 64 MB"):
         read_task(Path("t.json"))
-
-
-def test_a_write_that_fails_leaves_the_old_file_and_no_draft():
-    write_atomically(Path("out.txt"), "old")
-    with pytest.raises(RuntimeError), replacing(Path("out.txt")) as draft:
-        draft.write_text("half")
-        raise RuntimeError
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]

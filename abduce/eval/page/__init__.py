@@ -15,8 +15,8 @@ from abduce import __version__
 from abduce.eval import wording
 from abduce.eval.page import chart, tasks
 from abduce.eval.runs import Run
-from abduce.tasks.files import replacing
 from abduce.tasks.grid import PALETTE
+from abduce.tasks.writing import replacing
 
 
 def write_page(path: Path, runs: Sequence[Run], comparisons: Sequence[dict[str, Any]]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from abduce.cache import dollars
 from abduce.errors import InputError
 from abduce.optimize.tuning.outcome import Point
-from abduce.tasks.files import replacing
+from abduce.tasks.writing import replacing
 
 FORMATS = "svg", "png", "pdf"
 BLUE = "#1f66b3"
