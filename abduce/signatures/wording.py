@@ -22,6 +22,8 @@ def introduction(task: Task) -> str:
     if task.columns:
         names = json.dumps(task.columns, ensure_ascii=False)
         text += f" The input comes from these columns of a table, in order: {names}."
+    if task.context:
+        text += f"\n\nThe person who set the puzzle says:\n{task.context}"
     return text
 
 

@@ -2,7 +2,7 @@
 
 from abduce.tasks.files import parse_task, read_json, read_task
 from abduce.tasks.kind import Kind, Value
-from abduce.tasks.task import KINDS, Example, Task, make_task
+from abduce.tasks.task import KINDS, Example, Task, make_task, with_context
 
 __all__ = [
     "KINDS",
@@ -14,4 +14,5 @@ __all__ = [
     "parse_task",
     "read_json",
     "read_task",
+    "with_context",
 ]

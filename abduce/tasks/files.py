@@ -37,6 +37,7 @@ def parse_task(
         [item["input"] for item in test],
         kind=kind,
         id=id,
+        context=fields.get("context"),
         allow_contradictions=allow_contradictions,
     )
 

@@ -24,9 +24,9 @@ class Kind(ABC):
     placeholder: Value = ""
     """Stands in a submission where there is no answer."""
 
-    @abstractmethod
     def claims(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> bool:
         """Whether these values were meant as this kind, even if one of them is faulty."""
+        return False
 
     @abstractmethod
     def output_fault(self, value: Value) -> str | None:

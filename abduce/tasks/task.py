@@ -3,18 +3,23 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from abduce.errors import InputError
 from abduce.tasks.grid import GridKind
 from abduce.tasks.kind import Kind, Value
+from abduce.tasks.plugins import extensions
 from abduce.tasks.text import TextKind
 from abduce.tasks.value import MAX_DEPTH, ValueKind
 
-# In the order in which they are tried when the kind is inferred.
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (GridKind(), TextKind(), ValueKind())}
+MAX_CONTEXT_CHARACTERS = 20_000
+
+# In the order in which they are tried when the kind is inferred. Another package's kind is used
+# only where it is named, so that installing a package never changes how a task is read.
+_BUILT_IN: tuple[Kind, ...] = GridKind(), TextKind(), ValueKind()
+KINDS = extensions("abduce.kinds", {kind.name: kind for kind in _BUILT_IN})
 
 
 class Example(NamedTuple):
@@ -34,12 +39,22 @@ class Task:
     """Rules that a person wrote or picked, for the plans that start from one."""
     columns: tuple[str, ...] = ()
     """The names of an input row's cells, when it comes from a table."""
+    context: str = ""
+    """What the user knows about the data and wants from it. Every step shows it to its model."""
 
     @cached_property
     def fingerprint(self) -> str:
         """Names the task by its training examples, whatever their order and its id."""
         pairs = sorted(json.dumps(example, sort_keys=True) for example in self.train)
         return hashlib.sha256("\n".join(pairs).encode()).hexdigest()
+
+    def __str__(self) -> str:
+        """The task in words, which is how a plain DSPy predictor shows it to a model."""
+        show = self.kind.show
+        parts = [self.kind.introduction, self.context and f"Context: {self.context}"]
+        parts += [f"Input:\n{show(given)}\nOutput:\n{show(output)}" for given, output in self.train]
+        parts += [f"Test input:\n{show(given)}" for given in self.test]
+        return "\n\n".join(filter(None, parts))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         return self
@@ -49,16 +64,29 @@ def make_task(
     examples: Iterable[Any],
     test: Iterable[Value] = (),
     *,
-    kind: str | None = None,
+    kind: Kind | str | None = None,
     id: str = "task",
     hypotheses: Iterable[str] = (),
     columns: Iterable[str] = (),
+    context: str | None = None,
     allow_contradictions: bool = False,
 ) -> Task:
-    """A checked task from (input, output) pairs or {"input", "output"} mappings.
+    """A checked task. Raises `InputError`, naming the example at fault.
 
-    Tuples and NumPy arrays become lists. The kind is inferred unless it is named. Raises
-    `InputError`, naming the example at fault.
+    Args:
+        examples: (input, output) pairs or {"input", "output"} mappings. Tuples and NumPy arrays
+            become lists.
+        test: The inputs to answer.
+        kind: "grid", "text", "value", or another package's kind or its name. Inferred if None.
+        id: Names the task in runs and recordings.
+        hypotheses: Rules in words, for the plans that start from one.
+        columns: The names of an input row's cells.
+        context: What the data is and what is wanted, in your words.
+        allow_contradictions: Accept two examples with one input and different outputs.
+
+    Example:
+        >>> make_task([("3/4/21", "2021-04-03")], ["1/2/22"], context="British dates").kind
+        <kind text>
     """
     if isinstance(test, str | Mapping):
         raise InputError("test must be a list of inputs: put a single input in [ ]")
@@ -76,7 +104,14 @@ def make_task(
         _refuse(f"test input {number}", chosen.input_fault(value, first))
     if not allow_contradictions:
         _refuse_contradictions(chosen, train)
-    return Task(chosen, train, tests, id, tuple(hypotheses), tuple(columns))
+    return Task(chosen, train, tests, id, tuple(hypotheses), tuple(columns), _context(context))
+
+
+def with_context(task: Task, context: str | None) -> Task:
+    """`task` with `context`, which holds for more tasks than this one, before its own."""
+    if not (shared := _context(context)):
+        return task
+    return replace(task, context=f"{shared}\n{task.context}".strip())
 
 
 def plain(value: Any, depth: int = 0) -> Value:
@@ -104,14 +139,26 @@ def _example(pair: Any, number: int) -> Example:
     return Example(plain(pair[0]), plain(pair[1]))
 
 
-def _kind(name: str | None, train: tuple[Example, ...], tests: tuple[Value, ...]) -> Kind:
-    if name is None:
+def _context(context: object) -> str:
+    if not isinstance(context, str | None):
+        raise InputError('"context" must be text')
+    if len(context or "") > MAX_CONTEXT_CHARACTERS:
+        raise InputError(f"the context is longer than {MAX_CONTEXT_CHARACTERS:,} characters")
+    return (context or "").strip()
+
+
+def _kind(named: Kind | str | None, train: tuple[Example, ...], tests: tuple[Value, ...]) -> Kind:
+    if named is None:
         inputs = [*(example.input for example in train), *tests]
         outputs = [example.output for example in train]
-        return next(kind for kind in KINDS.values() if kind.claims(inputs, outputs))
-    if name not in KINDS:
-        raise InputError(f"unknown kind {name!r}: choose from {', '.join(KINDS)}")
-    return KINDS[name]
+        return next(kind for kind in _BUILT_IN if kind.claims(inputs, outputs))
+    if isinstance(named, Kind):
+        KINDS.add(named.name, named)
+        return named
+    kind = KINDS.named(named)
+    if not isinstance(kind, Kind):
+        raise InputError(f"the entry point of the kind {named!r} must be an instance of Kind")
+    return kind
 
 
 def _refuse(what: str, fault: str | None) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from abduce.errors import InputError
-from abduce.tasks import make_task
+from abduce.tasks import make_task, parse_task, with_context
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,18 @@ def test_a_fingerprint_ignores_the_id_and_the_order_of_examples():
     pairs = [("a", "b"), ("c", "d")]
     assert make_task(pairs, id="x").fingerprint == make_task(pairs[::-1], ["e"]).fingerprint
     assert make_task(pairs).fingerprint != make_task(pairs[:1]).fingerprint
+
+
+def test_a_data_sets_context_comes_before_the_tasks_own():
+    task = parse_task({"train": [["a", "b"]], "Context": " Part codes. "}, id="t")
+    assert with_context(task, None) is task
+    assert with_context(task, "A shop's stock.").context == "A shop's stock.\nPart codes."
+    assert "Context: Part codes." in str(task)
+
+
+@pytest.mark.parametrize(
+    ("context", "message"), [(["a"], "must be text"), ("x" * 20_001, "longer")]
+)
+def test_a_context_is_text_of_a_stated_length(context, message):
+    with pytest.raises(InputError, match=message):
+        make_task([("a", "b")], context=context)
