@@ -139,15 +139,11 @@ def read_lines(path: Path) -> Iterator[Line]:
 def _candidates(recorded: list[Line]) -> list[Candidate]:
     """One task's. Our own lines for one program are joined again; others' are renumbered from 0."""
     joined: dict[Any, Candidate] = {}
-    numbers = _renumbered(recorded)
+    numbers, for_all = _renumbered(recorded), _programs_for_all_inputs(recorded)
     for position, line in enumerate(recorded):
         candidate = _candidate(line, numbers[position])
-        covers_all = line.format is not None and line.program is not None
-        key = (
-            (line.channel, line.model, line.sample, line.repairs, line.program)
-            if covers_all
-            else position
-        )
+        covers_all = _program_key(line) in for_all
+        key = _program_key(line) if covers_all else position
         if covers_all:
             candidate = replace(candidate, asked=None)
         if earlier := joined.get(key):
@@ -159,6 +155,20 @@ def _candidates(recorded: list[Line]) -> list[Candidate]:
             )
         joined[key] = candidate
     return list(joined.values())
+
+
+def _programs_for_all_inputs(recorded: list[Line]) -> set[tuple[Any, ...]]:
+    """Ours that have a line at every input. A replay also writes programs made for only one."""
+    inputs = defaultdict(set)
+    for line in recorded:
+        if line.format is not None and line.program is not None:
+            inputs[_program_key(line)].add(line.test_index)
+    every_input = {line.test_index for line in recorded} - {None}
+    return {key for key, indices in inputs.items() if indices >= every_input}
+
+
+def _program_key(line: Line) -> tuple[Any, ...]:
+    return line.format, line.channel, line.model, line.sample, line.repairs, line.program
 
 
 def _renumbered(recorded: list[Line]) -> dict[int, int]:

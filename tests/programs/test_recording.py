@@ -70,6 +70,14 @@ def test_a_program_recorded_without_results_is_run():
     assert replay(pool, EVERYTHING).answers == ["olleh", "on"]
 
 
+def test_a_program_recorded_for_one_input_stays_so_in_a_replay_of_the_replay():
+    rows = [row("a", 0, "olleh", program="one"), row("a", 0, "on", program="two", test_index=1)]
+    first = replay(recorded(rows), EVERYTHING)
+    again = replay(recorded(lines(TWO_INPUTS, first.candidates)), EVERYTHING)
+    whole = len(TWO_INPUTS.train), len(TWO_INPUTS.train)
+    assert [(item.asked, item.fit[:2]) for item in again.candidates] == [(0, whole), (1, whole)]
+
+
 def test_the_stored_sample_of_format_1_still_replays():
     result = replay(Recording.read(Path(__file__).parent / "samples/recording-1.jsonl"), EVERYTHING)
     assert (result.status, result.attempts) == ("verified", [["olleh", "x"], ["on", "x"]])

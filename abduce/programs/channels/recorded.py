@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from abduce.errors import InputError
-from abduce.programs.candidate import Call, Candidate
+from abduce.programs.candidate import Call, Candidate, Fit
 from abduce.programs.channels.base import Channel, Share, Source, Work
 
 
@@ -58,6 +58,9 @@ class RecordedChannel(Channel[Source]):
         """Run a program recorded without its results, and drop what is no answer of this kind."""
         if candidate.program and candidate.fit is None:
             return work.job.checked(candidate, candidate.program)
+        if candidate.verified:  # a recording may say that it passed, and not how many examples
+            examples = len(work.job.task.train)
+            candidate = replace(candidate, fit=Fit(examples, examples))
         is_faulty = work.job.task.kind.output_fault
         answers = {at: value for at, value in candidate.answers.items() if not is_faulty(value)}
         return replace(candidate, answers=answers)
