@@ -3,7 +3,7 @@
 from abduce.models.budget import Budget
 from abduce.models.config import ROLES, Config, ModelConfig, load_config
 from abduce.models.engine import CallFailed
-from abduce.models.lm import MeteredLM, Receipt, receipt_of
+from abduce.models.lm import MeteredLM, Receipt, listening, origin_of, receipt_of
 from abduce.models.profile import Profile
 from abduce.models.roster import Models
 from abduce.models.tokens import estimate_tokens
@@ -19,6 +19,8 @@ __all__ = [
     "Profile",
     "Receipt",
     "estimate_tokens",
+    "listening",
     "load_config",
+    "origin_of",
     "receipt_of",
 ]

@@ -31,7 +31,8 @@ class Budget:
         self.calls = 0
         """How many replies it has received."""
         self.in_flight = 0
-        self._ledger = Ledger(account or uuid.uuid4().hex, directory)
+        self._account = account or uuid.uuid4().hex, directory
+        self._ledger = Ledger(*self._account)
         self._reason: StoppedError | None = None
         self._halted = threading.Event()
         self._queue = threading.Lock()
@@ -105,6 +106,9 @@ class Budget:
             f"the budget of {dollars(self.usd)} is too small: {state} may cost up to "
             f"{dollars(usd)}. A budget of ${enough:.{places}f} would fit it"
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Budget, (self.usd, *self._account)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Budget":
         return self  # DSPy's optimizers copy programs, and a copied cap would be a second cap

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from abduce.dspy_private import MODEL_TABLE
 from abduce.models.config import Price
 
 # Where the table's name for a provider is not the router's.
@@ -60,5 +61,5 @@ def _effective(change: dict[str, Any]) -> str:
 
 @cache
 def _table() -> dict[str, Any]:
-    snapshot = files("dspy.clients") / "model_metadata" / "snapshot.json.gz"
-    return dict(json.loads(gzip.decompress(snapshot.read_bytes())))
+    package, path = MODEL_TABLE
+    return dict(json.loads(gzip.decompress((files(package) / path).read_bytes())))

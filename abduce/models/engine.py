@@ -38,7 +38,7 @@ class CallFailed(Exception):
 
 
 class Engine:
-    def __init__(self, profile: Profile, budget: Budget, *, offline: bool = False) -> None:
+    def __init__(self, profile: Profile, budget: Budget, offline: bool = False) -> None:
         self.profile = profile
         self._budget = budget
         self._offline = offline
@@ -163,6 +163,9 @@ class Engine:
             self._budget.settle(reserved, paid, replied=replied)
         except StorageError as error:
             self._budget.halt(error)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.profile, self._budget, self._offline)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
         return self

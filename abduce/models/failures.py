@@ -8,8 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from dspy._vendor.lm15.providers.base import _retry_after_seconds
-
+from abduce.dspy_private import _retry_after_seconds
 from abduce.errors import ProviderError
 from abduce.models.dialects import at
 

@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from dspy._vendor.lm15.sse import parse_sse
-from dspy._vendor.lm15.transports._types import LineSplitter
-
+from abduce.dspy_private import LineSplitter, parse_sse
 from abduce.models.dialects import Frame
 
 MAX_FRAME_BYTES = 16 * 2**20

@@ -1,19 +1,25 @@
 """A `dspy.BaseLM` whose every call goes through the metered engine."""
 
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any
 
 import dspy
+from dspy.lm15 import Message, Response, Usage
 
-from dspy.lm15 import Message, Response, Usage  # isort: skip
-from dspy.clients.call_result import CallResult
-from dspy.clients.execution import finalize, prepare
-from dspy.utils.callback import with_callbacks
-
+from abduce.dspy_private import CallResult, finalize, prepare, with_callbacks
 from abduce.errors import InputError
 from abduce.models.engine import Engine
+from abduce.models.profile import Profile
+from abduce.models.wire import Reply
 
-_RECEIPT = "abduce_receipt"
+_RECEIPT, _ORIGIN = "abduce_receipt", "abduce_origin"
+# asyncio's own pool has a few threads, and each call holds one for as long as the model thinks.
+_THREADS = ThreadPoolExecutor(1024, "abduce-call")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,29 @@ class Receipt:
     """The price of the reply, whenever it was bought."""
     seconds: float = 0.0
     cached: bool = False
+
+
+Listener = Callable[[str, Receipt], object]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(callback: Listener) -> Iterator[None]:
+    """Call `callback(model_name, receipt)` for each reply of a metered model inside the block.
+
+    Only the innermost listener is called. It follows the context into asyncio tasks, and into
+    threads that run in a copy of it.
+
+    Example:
+        receipts = []
+        with listening(lambda name, receipt: receipts.append(receipt)):
+            lm("Say hello.")
+    """
+    token = _listener.set(callback)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 def receipt_of(response: Response) -> Receipt:
@@ -38,10 +67,11 @@ class MeteredLM(dspy.BaseLM):
 
     Temperature and token limit are the config's, whatever a caller passes: a request must not
     outgrow its reservation, and reasoning models refuse the values that optimizers choose.
+    A pickled one holds no key, and draws on the same account of the same budget.
     """
 
-    def __init__(self, engine: Engine) -> None:
-        profile = engine.profile
+    def __init__(self, engine: Engine, profile: Profile | None = None) -> None:
+        profile = profile or engine.profile
         super().__init__(profile.config.model, max_tokens=profile.max_tokens, cache=False)
         self.profile = profile
         self.metered_engine = engine
@@ -50,25 +80,58 @@ class MeteredLM(dspy.BaseLM):
     def __call__(
         self, prompt: Any = None, *, cache: Any = None, rollout_id: Any = None, **options: Any
     ) -> Any:
+        call = self._prepared(prompt, rollout_id, options)
+        return self._finished(call, *self._reply(call))
+
+    @with_callbacks  # type: ignore[untyped-decorator]
+    async def acall(
+        self, prompt: Any = None, *, cache: Any = None, rollout_id: Any = None, **options: Any
+    ) -> Any:
+        """A call that is cancelled after it was sent still finishes, and its reply is cached."""
+        call = self._prepared(prompt, rollout_id, options)
+        replying = _THREADS.submit(copy_context().run, self._reply, call)
+        return self._finished(call, *await asyncio.wrap_future(replying))
+
+    def dump_state(self) -> None:
+        """Saved programs name no model, endpoint or key: those come from the config."""
+
+    def _prepared(self, prompt: Any, rollout_id: Any, options: dict[str, Any]) -> Any:
         call = prepare(self, prompt, options, rollout_id=rollout_id)
         if call.n > 1:
             raise InputError("a metered model gives one reply a call: vary rollout_id, not n")
-        reply, cached = self.metered_engine.reply(call.request, call.rollout_id)
+        return call
+
+    def _reply(self, call: Any) -> tuple[Reply, bool]:
+        return self.metered_engine.reply(call.request, call.rollout_id)
+
+    def _finished(self, call: Any, reply: Reply, cached: bool) -> Any:
         tokens = reply.input_tokens, reply.output_tokens
+        receipt = Receipt(*tokens, reply.cost_usd, reply.seconds, cached)
         response = Response(
             id=None,
             model=self.model,
             message=Message.assistant(reply.text),
             finish_reason=reply.finish,
             usage=Usage(input_tokens=tokens[0], output_tokens=tokens[1]),
-            provider_data={_RECEIPT: vars(Receipt(*tokens, reply.cost_usd, reply.seconds, cached))},
+            provider_data={_RECEIPT: vars(receipt), _ORIGIN: self.profile.identity},
         )
+        if listener := _listener.get():
+            listener(self.profile.name, receipt)
         result = CallResult.native(response, model_type=self.model_type)
         result.cost, result.cache_hit = reply.cost_usd, cached
         return finalize(self, call, result)
 
-    def dump_state(self) -> None:
-        """Saved programs name no model, endpoint or key: those come from the config."""
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"history": []}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "MeteredLM":
         return self
+
+
+def origin_of(response: Response) -> str:
+    """What stands for a reply's model in the sample names of the calls that build on it.
+
+    It stays the same when `max_tokens` is raised, so those calls are not bought again. It is
+    empty for an LM that abduce does not meter.
+    """
+    return str((response.provider_data or {}).get(_ORIGIN, ""))

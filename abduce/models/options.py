@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from dspy import lm15  # isort: skip
-from dspy._vendor.lm15.providers.anthropic import anthropic_adaptive_class
-from dspy._vendor.lm15.types import EFFORT_THINKING_BUDGETS
+from dspy import lm15
 
+from abduce.dspy_private import EFFORT_THINKING_BUDGETS, anthropic_adaptive_class
 from abduce.models.failures import Unusable
 from abduce.models.profile import Profile
 

@@ -8,12 +8,10 @@ from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from dspy.lm15 import LM15Error, Request, RouterConfig  # isort: skip
-from dspy._vendor.lm15.providers.openai import openai_model_has_cache_options
-from dspy._vendor.lm15.registry import lookup
-from dspy.clients.engines import LM15Engine
+from dspy.lm15 import LM15Error, Request, RouterConfig
 
 from abduce.cache import digest
+from abduce.dspy_private import LM15Engine, lookup, openai_model_has_cache_options
 from abduce.errors import InputError
 from abduce.models import catalog
 from abduce.models.config import ModelConfig, Price

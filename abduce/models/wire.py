@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dspy import lm15  # isort: skip
-from dspy._vendor.lm15.transports import ConnectError, StdlibTransport, TransportError
+from dspy import lm15
 
+from abduce.dspy_private import ConnectError, StdlibTransport, TransportError
 from abduce.models.dialects import DIALECTS, Reading, at
 from abduce.models.failures import AttemptFailed, Unusable, meaning
 from abduce.models.frames import Frames, Overlong

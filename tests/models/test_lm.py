@@ -1,10 +1,15 @@
+import asyncio
 import copy
+import pickle
+import threading
 
 import dspy
 import pytest
 from dspy.lm15 import ImagePart, Message, Request
 
-from abduce.errors import InputError
+from abduce.errors import BudgetError, InputError
+from abduce.models import Models, listening
+from tests.models.callers import AT_THE_LIMIT, RESERVATION
 
 
 def test_copies_share_the_meter_and_cannot_lift_the_limit(serve):
@@ -34,3 +39,52 @@ def test_what_cannot_be_metered_is_refused_before_it_is_sent(serve):
     with pytest.raises(InputError, match="rollout_id"):
         lm("Question", n=2)
     assert not server.requests
+
+
+def test_only_the_innermost_listener_hears_of_a_reply(serve):
+    lm, outer, inner = serve("Hello").models().lm("scripted"), [], []
+    with listening(lambda *heard: outer.append(heard)):
+        with listening(lambda *heard: inner.append(heard)):
+            lm("Question")
+        asyncio.run(lm.acall("Question"))
+    lm("Question")
+    assert [(name, receipt.cached) for name, receipt in inner] == [("scripted", False)]
+    assert [(name, receipt.cached) for name, receipt in outer] == [("scripted", True)]
+
+
+def test_twenty_async_calls_overlap_and_share_one_cap(serve):
+    all_arrived = threading.Barrier(20, timeout=60)
+    server = serve(lambda request: (all_arrived.wait(), AT_THE_LIMIT)[1])
+    lm = server.models(budget=20.5 * RESERVATION).lm("scripted")
+
+    async def samples():
+        calls = [lm.acall("Question", rollout_id=sample) for sample in range(25)]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    replies = asyncio.run(samples())
+    assert replies.count(["Cut"]) == len(server.requests) == server.most_at_once == 20
+    assert sum(isinstance(reply, BudgetError) for reply in replies) == 5
+
+
+def test_a_pickled_lm_holds_no_key_and_shares_its_cap(serve, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "canary-0123456789")
+    models = serve("Hello").models(api_key_env="MY_KEY")
+    models.lm("scripted")("Question")
+    saved = pickle.dumps((models, models.lm("scripted")))
+    assert b"canary" not in saved
+    loaded, lm = pickle.loads(saved)
+    before = models.budget.balance().spent
+    assert lm("Another") == loaded.lm("scripted")("Another") == ["Hello"]
+    assert loaded.budget.calls == 1
+    assert models.budget.balance().spent > before
+
+
+def test_an_lm_of_the_users_is_served_under_the_cache(serve):
+    server = serve("Hello")
+    own = dspy.LM("hosted_vllm/mine", api_base=server.url)
+    models = Models(own)
+    assert models.names == [models.adopt(own)]
+    lm = models.lm(models.adopt(own))
+    assert lm("Question") == lm("Question") == ["Hello"]
+    assert models.budget.calls == len(server.requests) == 1
+    assert models.lm(models.adopt(lm)) is lm

@@ -20,7 +20,7 @@ def test_a_key_in_the_environment_is_not_consent(monkeypatch):
 
 def test_a_name_and_its_model_string_share_one_set_of_limits():
     models = Models(config=CONFIG)
-    assert models.lm("cheap") is models.lm("ollama_chat/small")
+    assert models.lm("cheap").metered_engine is models.lm("ollama_chat/small").metered_engine
 
 
 def test_calls_draw_on_the_account_that_was_opened_last(serve):

@@ -1,0 +1,44 @@
+"""These fail when a release of DSPy moves or changes a part that it does not export."""
+
+import inspect
+import re
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+import abduce
+from abduce import dspy_private
+
+# The arguments that abduce passes: how many by position, and which by name.
+CALLS = {
+    "LM15Engine": (1, "model_type"),
+    "StdlibTransport": (0, "read_timeout max_connections trust_env"),
+    "_retry_after_seconds": (1, ""),
+    "anthropic_adaptive_class": (1, ""),
+    "build_request": (3, ""),
+    "finalize": (3, ""),
+    "lookup": (1, ""),
+    "openai_model_has_cache_options": (1, ""),
+    "parse_sse": (1, ""),
+    "prepare": (3, "rollout_id"),
+}
+
+
+@pytest.mark.parametrize("name", dspy_private.HOMES)
+def test_each_part_is_where_it_was_and_takes_our_arguments(name):
+    part = getattr(dspy_private, name)
+    if name in CALLS:
+        count, names = CALLS[name]
+        inspect.signature(part).bind(*[None] * count, **dict.fromkeys(names.split()))
+
+
+def test_the_table_of_models_is_where_it_was():
+    package, path = dspy_private.MODEL_TABLE
+    assert (files(package) / path).is_file()
+
+
+def test_no_other_file_imports_from_inside_dspy():
+    inside = re.compile(r"^\s*(from|import) dspy\.(?!lm15\b)", re.M)
+    sources = Path(abduce.__file__).parent.glob("models/**/*.py")
+    assert [path.name for path in sources if inside.search(path.read_text())] == []
