@@ -54,6 +54,9 @@ def evaluate(
         Path | None, Option(help="Written rules for the tasks, such as LARC's, as JSON Lines.")
     ] = None,
     picks: options.Picks = None,
+    metric: options.Metric = None,
+    attempts: options.Attempts = 2,
+    context: options.Context = None,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
     seed: options.Seed = 0,
@@ -77,13 +80,16 @@ def evaluate(
         replay=replay,
         descriptions=descriptions,
         picks=picks,
+        metric=metric,
+        attempts=attempts,
+        context=context,
         offline=offline,
         seed=seed,
         kind=kind,
         dry_run=dry_run,
     )
     if dry_run:
-        show.estimate(runner.solver, (problem.task for problem in runner.tasks), as_json=as_json)
+        show.estimate(runner.program, (problem.task for problem in runner.tasks), as_json=as_json)
         return
     _run(runner)
     evaluation = runner.evaluation()

@@ -30,6 +30,21 @@ Seed = Annotated[int, Option("--seed", help="Seeds shuffles, splits and samples 
 Kind = Annotated[
     str | None, Option("--kind", help="grid, text or value.  [default: inferred from the examples]")
 ]
+Metric = Annotated[
+    str | None,
+    Option(
+        "--metric",
+        help="What counts as right: exact, or any of ignore-case, ignore-spaces and tolerance=0.01 "
+        "(or =1%) between commas, or another package's.  [default: exact]",
+    ),
+]
+Attempts = Annotated[
+    int, Option("--attempts", min=1, max=2, help="Score the first attempt, or the better of two.")
+]
+Context = Annotated[
+    str | None,
+    Option("--context", metavar="TEXT", help="What the data is and what is wanted, for the model."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object; progress goes to stderr.")]
 Picks = Annotated[
     Path | None, Option("--picks", help="A JSON file of picked hypotheses, for human-selected.")

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.descriptions import read_descriptions
+from abduce.eval.intervals import Gain
+from abduce.eval.metrics import Metric, MetricLike
 from abduce.eval.readers import DatasetLike, load_dataset
 from abduce.eval.scores import TaskScore, score_task, summarize
 
@@ -13,6 +15,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset",
     "DatasetLike",
+    "Gain",
+    "Metric",
+    "MetricLike",
     "Problem",
     "TaskScore",
     "evaluate",

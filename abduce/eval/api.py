@@ -10,8 +10,11 @@ from abduce.eval import replay as replays
 from abduce.eval.dataset import Dataset
 from abduce.eval.descriptions import read_descriptions
 from abduce.eval.folder import ACCOUNT, RunFolder
+from abduce.eval.harness import Harness
 from abduce.eval.manifest import Manifest
-from abduce.eval.readers import NAMED, DatasetLike, load_dataset, read_ids
+from abduce.eval.metrics import Metric, MetricLike
+from abduce.eval.out import check_out
+from abduce.eval.readers import DatasetLike, load_dataset, read_ids
 from abduce.eval.runner import Evaluation, Runner
 from abduce.models import Config, Models
 from abduce.programs import Artifact, Runtime, Solver
@@ -46,6 +49,9 @@ def prepare(
     replay: Path | str | None = None,
     descriptions: Path | str | None = None,
     picks: Path | str | None = None,
+    metric: MetricLike = None,
+    attempts: int = 2,
+    context: str | None = None,
     offline: bool = False,
     seed: int = 0,
     kind: str | None = None,
@@ -56,7 +62,8 @@ def prepare(
     The options are the command's. `budget` is needed with a priced model, and covers every
     restart of the run. A `dry_run` is for an estimate: it needs no budget and no key.
     """
-    whole = load_dataset(dataset, kind=kind)
+    grading = Metric.of(metric, attempts)
+    whole = load_dataset(dataset, kind=kind, context=context)
     if descriptions:
         whole = whole.with_hypotheses(read_descriptions(descriptions))
     if replay and model:
@@ -82,16 +89,19 @@ def prepare(
             f"model {priced[0]} has a price, so give a cap for the whole run with --budget USD. "
             "--dry-run shows the most that it can cost"
         )
-    manifest = _manifest(chosen, solver, shard=shard, left_out=left_out)
+    grading.check(chosen)
+    manifest = _manifest(
+        chosen, solver, shard=shard, left_out=left_out, metric=grading.name, attempts=attempts
+    )
     folder = RunFolder(Path(out)) if out else None
-    source = Path(dataset) if isinstance(dataset, Path | str) and dataset not in NAMED else None
-    if folder and source and folder.path.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"--out would be read as part of the data set {whole.name}: move it out")
     if folder:
+        check_out(folder.path, {"the data set": dataset})
         models.open_account(ACCOUNT, folder.ledger)
     else:
         models.open_account(digest(manifest.terms()))
-    return Runner(chosen, solver, models.budget, manifest, folder, is_priced=bool(priced))
+    return Runner(
+        chosen, solver, Harness(runtime, grading), manifest, folder, is_priced=bool(priced)
+    )
 
 
 def _choose(

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from abduce.cache import digest
 from abduce.errors import InputError
-from abduce.tasks import KINDS, Example, Task, Value, parse_task
+from abduce.tasks import KINDS, Example, Kind, Task, Value, parse_task
 from abduce.tasks.files import folded_keys
 from abduce.tasks.task import plain
 
@@ -23,7 +24,7 @@ class Problem:
     """One for each test input; None if they are withheld, as in a competition's test set."""
 
     @classmethod
-    def parse(cls, data: Any, *, id: str, kind: str | None = None) -> "Problem":
+    def parse(cls, data: Any, *, id: str, kind: Kind | str | None = None) -> "Problem":
         """From a task file's JSON. Examples may contradict each other: some public ones do."""
         task = parse_task(data, id=id, kind=kind, allow_contradictions=True)
         tests = [folded_keys(test) for test in folded_keys(data).get("test") or []]
@@ -46,12 +47,14 @@ class Problem:
         """As JSON that `restore` reads."""
         task = self.task
         fields = {"kind": task.kind.name, "train": task.train, "test": task.test}
-        return fields | {"answers": self.answers}
+        context = {"context": task.context} if task.context else {}
+        return fields | {"answers": self.answers} | context
 
     @classmethod
     def restore(cls, id: str, content: Mapping[str, Any]) -> "Problem":
         train = tuple(Example(*pair) for pair in content["train"])
-        task = Task(KINDS[content["kind"]], train, tuple(content["test"]), id)
+        kind, context = KINDS.named(content["kind"]), content.get("context", "")
+        task = Task(kind, train, tuple(content["test"]), id, context=context)
         return cls(task, None if content["answers"] is None else tuple(content["answers"]))
 
 
@@ -63,16 +66,20 @@ class Entry(NamedTuple):
     """Of its examples, tests and answers."""
     packed: bytes
     hypotheses: tuple[str, ...] = ()
+    context: str = ""
 
     @classmethod
     def of(cls, problem: Problem) -> "Entry":
-        text = json.dumps(problem.content(), separators=(",", ":")).encode()
+        task, content = problem.task, problem.content()
+        content.pop("context", None)  # so that runs with and without it can be compared
+        text = json.dumps(content, separators=(",", ":")).encode()
         sha256 = hashlib.sha256(text).hexdigest()
-        return cls(problem.task.id, sha256, zlib.compress(text, 1), problem.task.hypotheses)
+        return cls(task.id, sha256, zlib.compress(text, 1), task.hypotheses, task.context)
 
     def problem(self) -> Problem:
         problem = Problem.restore(self.id, json.loads(zlib.decompress(self.packed)))
-        return replace(problem, task=replace(problem.task, hypotheses=self.hypotheses))
+        task = replace(problem.task, hypotheses=self.hypotheses, context=self.context)
+        return replace(problem, task=task)
 
 
 class Dataset:
@@ -93,9 +100,12 @@ class Dataset:
 
     @cached_property
     def sha256(self) -> str:
-        """Of the ids, examples, tests and answers, whatever their order and file format."""
-        pairs = sorted((entry.id, entry.sha256) for entry in self.entries.values())
-        return hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
+        """Of the ids, examples, tests, answers and context, whatever their order and format."""
+        rows = sorted(
+            [entry.id, entry.sha256, *([digest(entry.context)] if entry.context else [])]
+            for entry in self.entries.values()
+        )
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -111,6 +121,9 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {len(self)} tasks>"
+
+    def largest(self) -> Problem:
+        return max(self.entries.values(), key=lambda entry: len(entry.packed)).problem()
 
     def select(self, ids: Iterable[str]) -> "Dataset":
         """These tasks, in the data set's order. An unknown id is an `InputError`."""

@@ -46,8 +46,9 @@ class RunFolder:
             dataset = Dataset(manifest.dataset, problems)
             if dataset.sha256 == manifest.dataset_sha256:
                 return dataset
-        except (InputError, KeyError, TypeError):
-            pass
+        except (InputError, KeyError, TypeError) as error:
+            if str(error).startswith("unknown kind"):
+                raise InputError(f"{self.path} needs another package: {error}") from None
         raise InputError(f"{self._tasks} is damaged: run the same abduce eval again to restore it")
 
     def outcomes(self) -> Iterator[Outcome]:

@@ -12,7 +12,7 @@ from abduce.errors import InputError
 from abduce.tasks import read_json
 from abduce.tasks.settings import validated
 
-VERSION = 1
+VERSION = 2
 
 
 def _versions() -> dict[str, str]:
@@ -36,6 +36,8 @@ class Manifest(BaseModel):
     undescribed: int = 0
     """How many tasks have no description, in a run where some do."""
     replay_sha256: str | None = None
+    metric: str = "exact"
+    attempts: int = 2
     seed: int = 0
     shard: tuple[int, int] = (1, 1)
     left_out: dict[str, int] = {}
@@ -46,7 +48,7 @@ class Manifest(BaseModel):
         data = read_json(path)
         if not isinstance(data, dict) or data.get("format") != "abduce-run":
             raise InputError(f"{path} was not written by abduce eval")
-        if data.get("version") != VERSION:
+        if data.get("version") not in (1, VERSION):  # version 1 lacks only fields with defaults
             raise InputError(f"{path} has format version {data.get('version')}: upgrade abduce")
         return validated(cls, data, str(path))
 
@@ -57,7 +59,7 @@ class Manifest(BaseModel):
         """
         ignored = {"identity"} if whole_run else set()
         return {
-            "data set": self.dataset_sha256,
+            "data set or context": self.dataset_sha256,
             "recording": self.replay_sha256,
             "plan": self.plan | {"description": ""},
             "set of prompts": self.prompts,
@@ -67,6 +69,8 @@ class Manifest(BaseModel):
             },
             "choice of roles": self.roles,
             "set of descriptions": self.hypotheses_sha256,
+            "metric": self.metric,
+            "number of attempts": self.attempts,
             "seed": self.seed,
             "shard": self.shard[1] if whole_run else self.shard,
             "version of abduce": self.versions.get("abduce"),

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel
 
 from abduce.errors import BudgetError
 from abduce.eval.dataset import Problem
-from abduce.eval.scores import TaskScore, any_right, score_task
+from abduce.eval.metrics import Grader
+from abduce.eval.scores import TaskScore, graded
+from abduce.tasks import Value
 
 if TYPE_CHECKING:
+    from abduce.eval.harness import Scored
     from abduce.programs import Candidate, Result
 
 NOT_REACHED = "the run stopped first"
@@ -52,14 +54,17 @@ class Answered(BaseModel):
     index: int
     attempts: list[Any]
     solved: bool
+    """Whether an attempt that counts has the full grade."""
     vote_solved: bool
-    """Whether the vote's first two answers hold the right one."""
+    """Likewise, had the vote chosen the attempts."""
     right_channels: list[str]
     answers: int
     distinct: int
     claims: dict[str, tuple[int, int]]
     """Of the answers that verified programs gave, by origin: how many, and how many were wrong."""
     verdicts: list[Verdict]
+    grades: dict[str, float] | None = None
+    """Under a metric other than exact: the answers above 0, by their kind's key."""
 
 
 class Outcome(BaseModel):
@@ -79,40 +84,48 @@ class Outcome(BaseModel):
     """Where its candidates start and end in candidates.jsonl, in bytes."""
 
     @classmethod
-    def missing(
-        cls, problem: Problem, reason: str, inputs: Sequence[int] | None = None
-    ) -> "Outcome":
-        return cls(score=score_task(problem, None, inputs), unfinished=reason)
+    def missing(cls, grader: Grader, reason: str, inputs: Sequence[int] | None = None) -> "Outcome":
+        return cls(score=graded(grader, None, inputs), unfinished=reason)
 
     @classmethod
-    def of(cls, problem: Problem, result: "Result", inputs: Sequence[int]) -> "Outcome":
+    def of(cls, scored: "Scored", inputs: Sequence[int]) -> "Outcome":
+        _, result, score, grader = scored
         unfinished = str(result.halt) if result.halt else None
         if isinstance(result.halt, BudgetError):
             unfinished = "the budget ran out"  # its own words differ from task to task
         if result.incomplete and not unfinished:
             unfinished = "; ".join(result.failures or result.notes)
-        score = score_task(problem, result if unfinished is None else None, inputs)
+        sources = _yields(grader, result.candidates, inputs)
+        answered = [_answered(grader, result, index) for index in inputs]
+        errors = [f"The metric raised {error}. That answer scored 0." for error in grader.errors]
         return cls(
-            score=replace(score, cost_usd=result.cost_usd),
+            score=score,
             status=result.status,
             unfinished=unfinished,
             rule=result.rule,
             program=result.program,
-            inputs=[_answered(problem, result, index) for index in inputs],
+            inputs=answered,
             usage=_usage(result),
-            sources=_yields(problem, result.candidates, inputs),
-            notes=result.notes,
+            sources=sources,
+            notes=[*result.notes, *sorted(errors)],
             failures=result.failures,
             shortfall=result.shortfall,
         )
 
+    def grade(self, problem: Problem, index: int, value: Value) -> float:
+        """What the run's metric gave an answer to a test input, from 0 to 1."""
+        answered = next((item for item in self.inputs if item.index == index), None)
+        if answered is None or answered.grades is None:
+            return Grader(problem).best(index, [value])
+        return answered.grades.get(problem.task.kind.key(value), 0)
 
-def _answered(problem: Problem, result: "Result", index: int) -> Answered:
+
+def _answered(grader: Grader, result: "Result", index: int) -> Answered:
     decision = result.decisions[index]
     channels: set[str] = set()
     claims: dict[str, tuple[int, int]] = {}
     for rank in decision.ranks:
-        is_right = any_right(problem, index, [rank.value])
+        is_right = grader.best(index, [rank.value]) == 1
         for backer in rank.backers:
             if is_right:
                 channels.add(backer.channel)
@@ -120,16 +133,21 @@ def _answered(problem: Problem, result: "Result", index: int) -> Answered:
                 origin = _origin(backer, index)
                 given, wrong = claims.get(origin, (0, 0))
                 claims[origin] = given + 1, wrong + (not is_right)
+    counted = grader.metric.attempts
+    solved = grader.best(index, decision.attempts[:counted]) == 1
+    vote_solved = grader.best(index, [rank.value for rank in decision.ranks[:counted]]) == 1
+    grades = {key: grade for key, grade in grader.grades[index].items() if grade}
     return Answered(
         index=index,
         attempts=decision.attempts,
-        solved=any_right(problem, index, decision.attempts),
-        vote_solved=any_right(problem, index, [rank.value for rank in decision.ranks[:2]]),
+        solved=solved,
+        vote_solved=vote_solved,
         right_channels=sorted(channels),
         answers=sum(len(rank.backers) for rank in decision.ranks),
         distinct=len(decision.ranks),
         claims=claims,
         verdicts=[Verdict.model_validate(item, from_attributes=True) for item in decision.ballots],
+        grades=grades if grader.metric.compare else None,
     )
 
 
@@ -149,7 +167,7 @@ def _usage(result: "Result") -> list[Usage]:
 
 
 def _yields(
-    problem: Problem, candidates: Sequence["Candidate"], inputs: Sequence[int]
+    grader: Grader, candidates: Sequence["Candidate"], inputs: Sequence[int]
 ) -> list[Yield]:
     """With no tests, a try is a program, and it is right if it fits."""
     amounts = defaultdict(list)
@@ -157,7 +175,7 @@ def _yields(
         if item.channel == NO_CHANNEL or item.rival:
             continue
         marks = [
-            index in item.answers and any_right(problem, index, [item.answers[index]])
+            index in item.answers and grader.best(index, [item.answers[index]]) == 1
             for index in (inputs if item.asked is None else [item.asked])
         ] or [item.verified]
         amounts[item.channel, item.model].append((len(marks), sum(marks), item.cost.usd))

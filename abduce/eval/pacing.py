@@ -1,52 +1,71 @@
 """How many tasks to have under way: enough to keep the models busy, no more than can finish."""
 
+import copy
+
+import dspy
+
 from abduce.cache import dollars
 from abduce.errors import BudgetError, StoppedError
 from abduce.models import Budget
-from abduce.programs import Solver
+from abduce.programs import Runtime, Solver
 from abduce.programs.estimate import estimate
 from abduce.sandbox.pool import usable_cores
 from abduce.tasks import Task
 
 MAX_THREADS = 4096
 """Each sample of each task under way waits on a thread."""
+UNPLANNED_CALLS = 32
+"""How many calls a program with no plan is taken to make at once."""
 
 
 class Pace:
     """A task starts only if the budget can be expected to see it, and those before it, through.
 
-    A task is first expected to cost the most that `largest` can. As tasks end, that gives way to
-    the dearest one seen: not to their mean, since the cheap ones end first.
+    A task is first expected to cost the most that `largest` can or, for a program with no plan,
+    the whole budget. As tasks end, that gives way to the dearest one seen: not to their mean,
+    since the cheap ones end first.
     """
 
-    def __init__(self, solver: Solver, largest: Task, budget: Budget) -> None:
-        self._budget = budget
-        runtime = solver.runtime
-        items = [item for item in estimate(solver, largest) if item.calls]
-        slots = sum(runtime.profile(name).config.concurrency for name in solver.model_names())
-        by_threads = MAX_THREADS // (1 + sum(item.calls for item in items))
-        # Twice the cores, so that no core waits while a finished search is checked and stored.
-        self._window = min(slots, by_threads) + 2 * usable_cores()
-        pays = runtime.models and not runtime.models.offline
-        self._worst_task = sum(item.most_usd for item in items) if pays else 0
-        self.worst_call = max((item.most_usd / item.calls for item in items), default=0)
+    def __init__(self, program: dspy.Module, largest: Task, runtime: Runtime) -> None:
+        self.worst_call = 0.0
+        self._models = models = runtime.models
         self._paid_tasks = 0
-        self._dearest = 0.0
+        self._dearest_task = self._worst_task = 0.0
+        # Twice the cores, so that no core waits while a finished search is checked and stored.
+        self._window = 2 * usable_cores()
+        if not models:
+            return
+        if isinstance(program, Solver):
+            solver = copy.copy(program)
+            solver.runtime = runtime
+            items = [item for item in estimate(solver, largest) if item.calls]
+            names, calls = solver.model_names(), sum(item.calls for item in items)
+            worst_task = sum(item.most_usd for item in items)
+            self.worst_call = max((item.most_usd / item.calls for item in items), default=0)
+        else:
+            names, calls = models.names, UNPLANNED_CALLS
+            is_free = all(models.profile(name).is_free for name in names)
+            worst_task = 0 if is_free else models.budget.usd
+        slots = sum(models.profile(name).config.concurrency for name in names)
+        self._window += min(slots, MAX_THREADS // (1 + calls))
+        self._worst_task = 0 if models.offline else worst_task
 
     def admits(self, under_way: int) -> bool:
         if not under_way:
             return True
-        if under_way >= self._window or not self._worst_task:
+        if under_way >= self._window or not (self._models and self._worst_task):
             return under_way < self._window
-        spent, unconfirmed, _ = self._budget.balance()
+        budget, dearest = self._models.budget, self._dearest_task
+        spent, unconfirmed, _ = budget.balance()
         # The last call needs room for its worst case, however little it then costs.
-        left = self._budget.usd - spent - unconfirmed - self.worst_call
-        expected = self._dearest + max(0, self._worst_task - self._dearest) / (1 + self._paid_tasks)
+        left = budget.usd - spent - unconfirmed - self.worst_call
+        expected = dearest + max(0, self._worst_task - dearest) / (1 + self._paid_tasks)
         return left >= (under_way + 1) * expected
 
-    def saw(self, cost_usd: float) -> None:
+    def saw(self, cost_usd: float, dearest_call: float) -> None:
         self._paid_tasks += cost_usd > 0
-        self._dearest = max(self._dearest, cost_usd)
+        self._dearest_task = max(self._dearest_task, cost_usd)
+        self.worst_call = max(self.worst_call, dearest_call)
 
 
 def ran_out(halt: StoppedError | None, budget: Budget, rest_usd: float = 0) -> StoppedError | None:

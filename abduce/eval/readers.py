@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +13,7 @@ from abduce.errors import InputError
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.hub import hub_rows, parquet_rows
 from abduce.eval.sygus import parse_sygus
-from abduce.tasks import read_json
+from abduce.tasks import Kind, read_json, with_context
 from abduce.tasks.files import folded_keys, parse_json, read_limited
 from abduce.tasks.jsonl import read_jsonl
 
@@ -33,25 +34,38 @@ class Raw(NamedTuple):
     id: str
     data: Any
     where: str
+    context: Any = None
+    """What its file says of all its tasks."""
 
 
-def load_dataset(spec: DatasetLike, *, kind: str | None = None) -> Dataset:
+def load_dataset(
+    spec: DatasetLike, *, kind: Kind | str | None = None, context: str | None = None
+) -> Dataset:
     """Read and check every task. Raises `InputError`, naming the first one at fault.
 
-    `spec` is a name such as arc-agi-2/evaluation, hf:OWNER/NAME[:SPLIT], a folder, a .json,
-    .jsonl, .sl or .parquet file, or the tasks themselves, as `Problem`s or as in a task file.
-    Each task's kind is inferred unless `kind` names it.
+    Args:
+        spec: A name such as arc-agi-2/evaluation, hf:OWNER/NAME[:SPLIT], a folder, a .json,
+            .jsonl, .sl or .parquet file, or the tasks themselves, as in a task file or as
+            `Problem`s.
+        kind: The kind of every task, or its name. By default each task's is inferred.
+        context: What you know about all the tasks. It goes before any context of their own.
+
+    Example:
+        >>> pair = {"input": "ab", "output": "AB"}
+        >>> load_dataset({"upper": {"train": [pair], "test": [pair]}}, context="Codes").ids
+        ['upper']
     """
-    if isinstance(spec, Dataset):
+    if isinstance(spec, Dataset) and not context:
         return spec
+    name = "the data set"
     if isinstance(spec, str | os.PathLike):
         name, tasks = str(spec), _raw_tasks(str(spec))
     elif isinstance(spec, Mapping):
-        name, tasks = "the data set", _by_id(spec, "the data set")
+        tasks = _in_object(spec, name, "task")
     else:
-        numbered = ((f"task {number}", task) for number, task in enumerate(spec, 1))
-        name, tasks = "the data set", _listed(numbered, "task")
-    dataset = Dataset(name, _problems(tasks, name, kind))
+        name = spec.name if isinstance(spec, Dataset) else name
+        tasks = _listed(((f"task {number}", task) for number, task in enumerate(spec, 1)), "task")
+    dataset = Dataset(name, _problems(tasks, name, kind, context))
     if not dataset:
         raise InputError(f"{name} holds no tasks")
     return dataset
@@ -75,16 +89,19 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
 
 
-def _problems(tasks: Iterable[Raw], name: str, kind: str | None) -> Iterator[Problem]:
+def _problems(
+    tasks: Iterable[Raw], name: str, kind: Kind | str | None, context: str | None
+) -> Iterator[Problem]:
     places: dict[str, str] = {}
-    for id, data, where in tasks:
+    for id, data, where, shared in tasks:
         if id in places:
             raise InputError(
                 f"{name} has two tasks with the id {id!r}: at {places[id]}, and at {where}"
             )
         places[id] = where
         try:
-            yield data if isinstance(data, Problem) else Problem.parse(data, id=id, kind=kind)
+            problem = data if isinstance(data, Problem) else Problem.parse(data, id=id, kind=kind)
+            yield replace(problem, task=with_context(with_context(problem.task, shared), context))
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
 
@@ -137,19 +154,50 @@ def _json(path: Path, name: str) -> Iterable[Raw]:
         raise
     if isinstance(data, list):
         return _listed(((f"{path}, task {at}", task) for at, task in enumerate(data, 1)), name)
-    holds_tasks = isinstance(data, dict) and all(isinstance(item, dict) for item in data.values())
-    if not holds_tasks:
+    if not isinstance(data, dict) or not _holds_tasks(data):
         return [Raw(name, data, str(path))]
     solutions = path.with_name(re.sub("challenges", "solutions", path.name, flags=re.IGNORECASE))
     if solutions != path and solutions.exists():
         _add_solutions(data, solutions)
-    return _by_id(data, str(path))
+    return _in_object(data, str(path), name)
+
+
+def _holds_tasks(data: dict[str, Any]) -> bool:
+    """Whether it is a collection of tasks, and not one task."""
+    _, rest = _context_apart(data)
+    if folded_keys(rest).keys() == {"tasks"}:
+        return isinstance(folded_keys(rest)["tasks"], dict | list)
+    return all(isinstance(item, dict) for item in rest.values())
+
+
+def _context_apart(data: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """An object's "context", unless that is the id of a task, and the rest of it."""
+    context, rest = None, {}
+    for key, value in data.items():
+        if str(key).strip().lower() == "context" and not isinstance(value, dict | Problem):
+            context = value
+        else:
+            rest[key] = value
+    return context, rest
+
+
+def _in_object(data: Mapping[str, Any], where: str, name: str) -> Iterator[Raw]:
+    """Tasks by id or under "tasks", with the "context" beside them if there is one."""
+    context, rest = _context_apart(data)
+    listed = next(iter(rest.values())) if [str(key).lower() for key in rest] == ["tasks"] else None
+    if isinstance(listed, list):
+        tasks = _listed(((f"{where}, task {at}", task) for at, task in enumerate(listed, 1)), name)
+    elif isinstance(listed, dict) and "train" not in folded_keys(listed):
+        tasks = _by_id(listed, where)
+    else:
+        tasks = _by_id(rest, where)
+    return (task._replace(context=task.context or context) for task in tasks)
 
 
 def _add_solutions(challenges: dict[str, Any], path: Path) -> None:
     solutions = read_json(path)
     for id, task in challenges.items():
-        tests = folded_keys(task).get("test")
+        tests = folded_keys(task).get("test") if isinstance(task, dict) else None
         if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
             continue  # the task's own check names the fault
         outputs = solutions.get(id) if isinstance(solutions, dict) else None
@@ -172,13 +220,21 @@ def _by_id(tasks: Mapping[str, Any], where: str) -> Iterator[Raw]:
 
 
 def _listed(rows: Iterable[tuple[str, Any]], name: str) -> Iterator[Raw]:
-    """A task with no id of its own is named by its place."""
-    for number, (where, data) in enumerate(rows, 1):
+    """A task with no id of its own is named by its place.
+
+    An item that holds only "context" is no task: it speaks of all that follow it.
+    """
+    number, context = 0, None
+    for where, data in rows:
         fields = folded_keys(data) if isinstance(data, dict) else {}
+        if fields.keys() == {"context"}:
+            context = fields["context"]
+            continue
+        number += 1
         if isinstance(data, Problem):
             fields = {"id": data.task.id}
         ids = (fields[key] for key in _ID_KEYS if fields.get(key) is not None)
-        yield Raw(str(next(ids, f"{name}-{number}")), data, where)
+        yield Raw(str(next(ids, f"{name}-{number}")), data, where, context)
 
 
 def _lines(path: Path, name: str) -> Iterable[Raw]:

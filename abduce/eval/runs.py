@@ -8,7 +8,8 @@ from typing import Any
 from abduce.cache import Balance, Ledger, digest
 from abduce.errors import InputError, StorageError
 from abduce.eval.folder import ACCOUNT, RunFolder
-from abduce.eval.intervals import TAIL, bootstrap, sign_flip_p
+from abduce.eval.intervals import Gain
+from abduce.eval.metrics import Grader, Metric
 from abduce.eval.outcome import NOT_REACHED, Outcome
 from abduce.eval.tally import Tally
 from abduce.tasks.task import plain
@@ -35,6 +36,7 @@ class Run:
     def outcomes(self) -> Iterator[tuple[Outcome, RunFolder]]:
         """One for every task, even of a missing shard, with the folder that has its candidates."""
         count, anywhere = self.manifest.shard[1], next(iter(self._folders.values()))
+        metric = Metric(self.manifest.metric, self.manifest.attempts)
         for number in range(1, count + 1):
             folder, left = self._folders.get(number), set(self.dataset.shard(number, count).ids)
             for outcome in folder.outcomes() if folder else ():
@@ -43,7 +45,7 @@ class Run:
                     yield outcome, folder or anywhere
             reason = NOT_REACHED if folder else f"shard {number}/{count} is not in this report"
             for id in sorted(left):
-                yield Outcome.missing(self.dataset[id], reason), anywhere
+                yield Outcome.missing(Grader(self.dataset[id], metric), reason), anywhere
 
     def submission(self) -> dict[str, list[dict[str, Any]]]:
         """Kaggle's submission.json. An unfinished task gives the best attempts that it has."""
@@ -85,11 +87,7 @@ def read_runs(paths: Sequence[Path | str]) -> list[Run]:
 
 
 def compare(run: Run, baseline: Run) -> dict[str, Any]:
-    """`run` less `baseline`, paired over the tasks that are the same in both and have answers.
-
-    A difference is `noise` unless its interval leaves out zero and a sign-flip test agrees:
-    over a few tasks, the bootstrap alone is too sure.
-    """
+    """`run` less `baseline`, paired over the tasks that are the same in both and have answers."""
     pairs = [
         (run.scores[id], baseline.scores[id])
         for id, entry in run.dataset.entries.items()
@@ -101,25 +99,20 @@ def compare(run: Run, baseline: Run) -> dict[str, Any]:
     comparison: dict[str, Any] = {
         "run": run.name,
         "baseline": baseline.name,
-        "same_dataset": run.dataset.sha256 == baseline.dataset.sha256,
+        "same_dataset": _contents(run) == _contents(baseline),
         "tasks": len(pairs),
         "unfinished": sum(not (ours.finished and theirs.finished) for ours, theirs in pairs),
     }
     if not pairs:
         return comparison | {"difference": None, "interval": None, "noise": None}
-    gains = [ours.score - theirs.score for ours, theirs in pairs]
+    gain = Gain((ours.score for ours, _ in pairs), (theirs.score for _, theirs in pairs))
     costs = [ours.cost_usd - theirs.cost_usd for ours, theirs in pairs]
-    low, high = bootstrap((gain, 1) for gain in gains)
-    p_value = sign_flip_p(gains)
-    return comparison | {
-        "difference": sum(gains) / len(pairs),
-        "interval": [low, high],
-        "noise": low <= 0 <= high or p_value > 2 * TAIL,
-        "p_value": p_value,
-        "better": sum(gain > 0 for gain in gains),
-        "worse": sum(gain < 0 for gain in gains),
-        "cost_per_task_usd": sum(costs) / len(pairs),
-    }
+    return comparison | gain.figures() | {"cost_per_task_usd": sum(costs) / len(pairs)}
+
+
+def _contents(run: Run) -> dict[str, str]:
+    """Without the context, whose effect is a fair thing to measure."""
+    return {id: entry.sha256 for id, entry in run.dataset.entries.items()}
 
 
 def _same_inputs(run: Run, baseline: Run, id: str) -> bool:

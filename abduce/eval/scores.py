@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from abduce.eval.dataset import Problem
 from abduce.eval.intervals import share_interval
+from abduce.eval.metrics import Grader
 from abduce.tasks import Value
 
 if TYPE_CHECKING:
@@ -15,15 +16,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class TaskScore:
-    """Counts of one task's test inputs. `TaskScore(id, inputs)` is a task that scored nothing."""
+    """Grades summed over one task's test inputs, so counts under a metric that gives a bool.
+
+    `TaskScore(id, inputs)` is a task that scored nothing.
+    """
 
     id: str
     inputs: int
-    first: int = 0
+    first: int | float = 0
     """Right at the first attempt."""
-    solved: int = 0
+    solved: int | float = 0
     """Right at either attempt."""
-    oracle: int = 0
+    oracle: int | float = 0
     """Answered rightly by any candidate or judge."""
     fit: bool = False
     """Whether some program reproduces every training example."""
@@ -31,11 +35,14 @@ class TaskScore:
     finished: bool = True
     has_answers: bool = True
     """False where the answers are withheld: such a task is in no accuracy."""
+    attempts: int = 2
+    """How many count towards `score`."""
 
     @property
     def score(self) -> float:
-        """The official one: the share of its inputs solved or, with no tests, its fit."""
-        return self.solved / self.inputs if self.inputs else float(self.fit)
+        """The objective: the share of its inputs solved or, with no tests, its fit."""
+        right = self.first if self.attempts == 1 else self.solved
+        return right / self.inputs if self.inputs else float(self.fit)
 
     @property
     def all_correct(self) -> bool:
@@ -45,26 +52,34 @@ class TaskScore:
 def score_task(
     problem: Problem, result: "Result | None", inputs: Sequence[int] | None = None
 ) -> TaskScore:
-    """Over the test inputs with these indices, by default all.
+    """By exact match, over the test inputs with these indices, by default all.
 
     With no `result` the task is unfinished, and scores zero.
     """
-    task, has_answers = problem.task, problem.answers is not None
+    return graded(Grader(problem), result, inputs)
+
+
+def graded(grader: Grader, result: "Result | None", inputs: Sequence[int] | None) -> TaskScore:
+    """Likewise, by the grader's metric."""
+    task = grader.problem.task
     inputs = range(len(task.test)) if inputs is None else inputs
+    has_answers, counted = grader.problem.answers is not None, grader.metric.attempts
+    nothing = TaskScore(task.id, len(inputs), has_answers=has_answers, attempts=counted)
     if result is None:
-        return TaskScore(task.id, len(inputs), finished=False, has_answers=has_answers)
-    first = solved = oracle = 0
+        return replace(nothing, finished=False)
+    first: float = 0
+    solved = oracle = first
     for index in inputs:
         attempts = result.attempts[index]
         decision = result.decisions[index]
         offered = [rank.value for rank in decision.ranks]
         offered += [pick for ballot in decision.ballots for pick in ballot.picks]
-        first += any_right(problem, index, attempts[:1])
-        solved += any_right(problem, index, attempts[:2])
-        oracle += any_right(problem, index, [*attempts, *offered])
+        first += grader.best(index, attempts[:1])
+        solved += grader.best(index, attempts[:2])
+        oracle += grader.best(index, [*attempts, *offered])
     fit = any(candidate.verified for candidate in result.candidates)
-    return TaskScore(
-        task.id, len(inputs), first, solved, oracle, fit, result.cost_usd, has_answers=has_answers
+    return replace(
+        nothing, first=first, solved=solved, oracle=oracle, fit=fit, cost_usd=result.cost_usd
     )
 
 

@@ -21,7 +21,7 @@ from abduce.errors import StoppedError
 from abduce.eval.dataset import Problem
 from abduce.sandbox.pool import usable_cores
 from abduce.search import Rule, edition, synthesize
-from abduce.tasks import Task
+from abduce.tasks import KINDS, Task
 
 
 class Searchers:
@@ -40,7 +40,9 @@ class Searchers:
 
     def __call__(self, task: Task) -> list[Rule]:
         """What `synthesize` returns, cached. Raises `StoppedError` if the search dies or fails."""
-        request = Problem(task, None).content() | {"columns": task.columns}
+        if task.kind.name not in KINDS.built_in:
+            return synthesize(task)  # a worker could not find a kind that was passed as an object
+        request = Problem(replace(task, context=""), None).content() | {"columns": task.columns}
         key = digest(edition(), request)
         if (found := recall(key)) is None:
             remember(key, found := self._search(request))
@@ -66,6 +68,9 @@ class Searchers:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with self._guard:
             self._closed = True
         for worker in self._started:

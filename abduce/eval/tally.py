@@ -76,6 +76,8 @@ class Tally:
         )
         return figures | {
             "dataset": manifest.dataset,
+            "metric": manifest.metric,
+            "attempts": manifest.attempts,
             "left_out": manifest.left_out,
             "undescribed": manifest.undescribed,
             "run_spent_usd": sum((balance.spent for balance in ledgers), 0.0),

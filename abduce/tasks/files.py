@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from abduce.errors import InputError
+from abduce.tasks.kind import Kind
 from abduce.tasks.task import Task, make_task
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -20,7 +21,7 @@ def read_task(path: Path, kind: str | None = None) -> Task:
 
 
 def parse_task(
-    data: Any, *, id: str, kind: str | None = None, allow_contradictions: bool = False
+    data: Any, *, id: str, kind: Kind | str | None = None, allow_contradictions: bool = False
 ) -> Task:
     if not isinstance(data, dict) or "train" not in (fields := folded_keys(data)):
         raise InputError('a task is a JSON object with a "train" list of examples')

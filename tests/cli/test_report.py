@@ -121,5 +121,5 @@ def test_a_stored_run_of_format_1_opens_and_a_newer_one_is_refused(cli):
     write_jsonl("tasks.jsonl", map(task, range(2)))
     assert cli("eval", "tasks.jsonl", "--replay", "run", "--json").json["oracle"] == 1
     manifest = json.loads(Path("run/run.json").read_text())
-    Path("run/run.json").write_text(json.dumps(manifest | {"version": 2}))
+    Path("run/run.json").write_text(json.dumps(manifest | {"version": 3}))
     assert "upgrade abduce" in cli("report", "run").stderr

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from abduce.eval import TaskScore, summarize
-from abduce.eval.intervals import bootstrap, share_interval, sign_flip_p
+from abduce.eval.intervals import Gain, bootstrap, share_interval
 
 COUNTS = st.lists(st.integers(0, 4), min_size=4, max_size=4).map(sorted)
 
@@ -56,5 +56,24 @@ def test_a_perfect_or_empty_score_is_not_called_certain():
 
 
 def test_the_sign_flip_test_agrees_with_the_exact_sign_test():
-    assert sign_flip_p([1] * 8 + [-1] * 2 + [0] * 50) == pytest.approx(112 / 1024, abs=0.01)
-    assert sign_flip_p([0, 0]) == 1
+    assert Gain([1] * 8 + [-1] * 2 + [0] * 50, [0] * 60).p_value == pytest.approx(
+        112 / 1024, abs=0.01
+    )
+    assert Gain([1, 0], [1, 0]).p_value == 1
+
+
+def test_the_paired_test_agrees_with_scipys_on_graded_scores():
+    from scipy import stats
+
+    chance = random.Random(0)
+    ours, theirs = ([chance.random() ** power for _ in range(12)] for power in (0.6, 1))
+    exact = stats.permutation_test(
+        [ours, theirs], lambda a, b: (a - b).mean(), permutation_type="samples"
+    )
+    assert Gain(ours, theirs).p_value == pytest.approx(exact.pvalue, abs=0.015)
+
+
+def test_a_gain_is_clear_only_if_it_is_positive_and_rests_on_enough_tasks():
+    assert Gain([0.6] * 7, [0.5] * 7).is_clear()
+    assert not Gain([0.5] * 7, [0.6] * 7).is_clear()
+    assert not Gain([1] * 3, [0] * 3).is_clear() and Gain([1] * 3, [0] * 3).is_clear(risk=0.2)
