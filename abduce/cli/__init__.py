@@ -8,6 +8,7 @@ import typer
 
 from abduce import __version__
 from abduce.cli import apply, cache, compile, evaluate, fill, models, plans, report, solve, tune
+from abduce.cli.streams import forgiving_streams
 from abduce.errors import AbduceError
 
 app = typer.Typer(
@@ -51,7 +52,8 @@ def main() -> None:
         "OPENBLAS_NUM_THREADS", "1"
     )  # starting its threads costs more than it saves
     try:
-        app(prog_name="abduce")
+        with forgiving_streams():
+            app(prog_name="abduce")
     except AbduceError as error:
         from abduce.cli.terminal import printable
 

@@ -34,10 +34,13 @@ def fill(
     from abduce import sandbox
     from abduce.cli import table_show
     from abduce.tables.place import Place
+    from abduce.tasks.writing import export_rule, require_exportable
 
     names = [column, *(sources or [])]
     place = Place(table, names, out=out, in_place=in_place, encoding=encoding, sheet=sheet)
-    place.protect(export, "--export")
+    if export:
+        place.protect(export, "--export")
+        require_exportable(export)
     if not dry_run:
         place.require_output()
     sandbox.shared().warm()  # it starts while DSPy loads
@@ -58,7 +61,7 @@ def fill(
         result = filling.run(guess=guess, ask=asker if asks else None)
     table_show.outcome(result, guess=guess, as_json=as_json)
     if export:
-        result.export(export)
+        export_rule(export, result.function.file(), made_from=table)
         say(f"Wrote {export}.", stderr=True)
     if result.halt:
         raise result.halt

@@ -39,10 +39,11 @@ def solve(
 
     from abduce import sandbox
     from abduce.tasks import read_task
+    from abduce.tasks.writing import require_exportable
 
     task = replace(read_task(task_file, kind), hypotheses=(hypothesis,) if hypothesis else ())
-    if export and export.resolve() == task_file.resolve():
-        raise InputError(f"--export would overwrite the task, {task_file}")
+    if export:
+        require_exportable(export)
     sandbox.shared().warm(as_array=task.kind.takes_array)  # it starts while DSPy loads
 
     from abduce.cache import dollars
@@ -74,24 +75,25 @@ def solve(
         print_json(result.summary())
     else:
         show.result(result)
-    _finish(result, export)
+    _finish(result, export, task_file)
     if isinstance(cap.halted, StorageError):
         raise cap.halted  # the last replies were used, but could not be kept
 
 
-def _finish(result: "Result", export: Path | None) -> None:
+def _finish(result: "Result", export: Path | None, task_file: Path) -> None:
     from abduce.programs.export import rule_file
-    from abduce.tasks.writing import write_atomically
+    from abduce.tasks.writing import export_rule
 
-    if export and result.lead and result.program:
-        write_atomically(export, rule_file(result.task, result.lead))
+    verified = result.lead if result.lead and result.lead.verified else None
+    if export and verified:
+        export_rule(export, rule_file(result.task, verified), made_from=task_file)
         say(f"Wrote {export}.", stderr=True)
     if result.halt:
         raise result.halt
+    if export and not verified:
+        raise NoRuleError(f"no program was verified on the examples, so {export} was not written")
     if result.status == "unsolved":
-        raise NoRuleError(
-            "no rule was found" + (f", so {export} was not written" if export else "")
-        )
+        raise NoRuleError("no rule was found")
 
 
 class _Asker:

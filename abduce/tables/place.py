@@ -9,7 +9,7 @@ from typing import Any
 from abduce.errors import InputError
 from abduce.tables.formats import open_table, require_same_format
 from abduce.tables.table import Table
-from abduce.tasks.writing import replacing
+from abduce.tasks.writing import replacing, require_writable
 
 
 class Place:
@@ -46,8 +46,7 @@ class Place:
         self._opened_as = _state(self.path)
         if self.out:
             require_same_format(self.path, self.out)
-            if self.out.exists() and not self.out.is_file():
-                raise InputError(f"cannot write {self.out}: it is not a file")
+            require_writable(self.out)
 
     def split(self, names: Sequence[str]) -> list[str]:
         """A name with commas is a list of names, unless a column has it."""
@@ -69,7 +68,7 @@ class Place:
         if not self.out:
             yield None
             return
-        with replacing(self.out) as draft:
+        with replacing(self.out, made_from=self.path) as draft:
             yield draft
             if self.path and _state(self.path) != self._opened_as:
                 raise InputError(f"{self.path} changed meanwhile, so nothing was written")

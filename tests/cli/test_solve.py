@@ -81,6 +81,12 @@ def test_no_rule_exits_1_and_exports_nothing(cli):
     )
 
 
+def test_a_program_that_fails_an_example_is_not_exported(cli, serve, task):
+    configure(serve(WRONG))
+    done = cli("solve", task, "--plan", "program-only", "--export", "rule.py")
+    assert (done.returncode, Path("rule.py").exists()) == (1, False)
+
+
 def test_an_empty_budget_exits_3_with_the_best_so_far_and_what_would_fit(cli, serve, task):
     configure(serve(Reply(WRONG, usage={"prompt_tokens": 9, "completion_tokens": 1000})))
     done = cli("solve", task, "--plan", "program-only", "--budget", 0.01, "--json")
@@ -130,7 +136,7 @@ def test_a_models_words_cannot_command_the_terminal(cli, serve, task):
         ),
         ({}, ["--model", "openai/not-in-any-table"], "price = {"),
         ({}, ["--config", "absent.toml"], "cannot read absent.toml"),
-        ({}, ["--export", "task.json"], "would overwrite the task"),
+        ({}, ["--export", "task.json"], "must end in .py"),
     ],
 )
 def test_bad_input_exits_2_with_one_message(cli, task, files, arguments, cause):
