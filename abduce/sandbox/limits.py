@@ -7,6 +7,9 @@ from abduce.errors import InputError
 from abduce.sandbox.worker import OUT_OF_MEMORY
 
 LATE = "Timeout: the program did not finish in time."
+GIVEN_UP = "Timeout: the program was given up, since it kept running out of time."
+TIME_SHARES = (1, 1 / 4, 1 / 16)
+"""The share of the time limits that an input gets after 0, 1, and more timeouts in a row."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,28 @@ class ProgramError(Exception):
     def __init__(self, message: str, *, transient: bool = False) -> None:
         super().__init__(message)
         self.transient = transient
+
+
+class Timeouts:
+    """Keeps a program that loops from costing the full time limit on input after input."""
+
+    def __init__(self) -> None:
+        self.in_a_row = 0
+        self._total = 0
+
+    def add(self, error: ProgramError) -> None:
+        if str(error).startswith("Timeout"):
+            self.in_a_row += 1
+            self._total += 1
+
+    @property
+    def share(self) -> float:
+        return TIME_SHARES[min(self.in_a_row, len(TIME_SHARES) - 1)]
+
+    def are_too_many(self, tried: int) -> bool:
+        """Eight more than the inputs that it finished, or twenty and one in fifty of those."""
+        finished = tried - self._total
+        return self._total >= min(8 + finished, 20 + finished // 50)
 
 
 def explain_exit(status: int, limits: Limits) -> ProgramError:

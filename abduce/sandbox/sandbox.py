@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 from abduce.errors import InputError, StoppedError
 from abduce.sandbox.connection import Job, Server
 from abduce.sandbox.libraries import NUMPY, modules_for
-from abduce.sandbox.limits import Limits, ProgramError
+from abduce.sandbox.limits import GIVEN_UP, Limits, ProgramError, Timeouts
 from abduce.sandbox.pool import Pool
 from abduce.sandbox.replies import Batch, read_batch, read_printed
 from abduce.sandbox.worker import MAX_BATCH
@@ -21,8 +21,6 @@ from abduce.tasks import Value
 T = TypeVar("T")
 
 OPT_IN = "ABDUCE_ALLOW_UNCONFINED"
-TIME_SHARES = (1, 1 / 4, 1 / 16)
-"""The share of the time limits that an input gets after 0, 1, and more timeouts in a row."""
 BATCH_SHARE = 1 / 5
 """The share of one row's time after which a batch is given up, to be redone row by row."""
 MAP_OUTPUTS = 128
@@ -37,6 +35,10 @@ class Outcome:
     """Short, and the same on every run, since it enters cached prompts."""
     transient: bool = False
     """The failure may not repeat, so it should not be cached."""
+
+    @property
+    def is_timeout(self) -> bool:
+        return (self.error or "").startswith("Timeout")
 
 
 class Mapped(NamedTuple):
@@ -61,6 +63,11 @@ class Sandbox:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    @property
+    def key(self) -> dict[str, Value]:
+        """All that a result depends on besides the program and its input, for cache keys."""
+        return vars(self.limits)
+
     def warm(self, *, as_array: bool = False) -> None:
         """Starts a server without waiting for it. With `as_array`, it loads NumPy too."""
         if hasattr(os, "fork"):
@@ -77,25 +84,25 @@ class Sandbox:
         *,
         as_array: bool = False,
         trusted: bool = False,
+        afresh: bool = True,
     ) -> list[Outcome]:
-        """One outcome for each input. The source is executed afresh for each."""
+        """One outcome for each input. With `afresh`, the source is executed anew for each."""
         if trusted and not hasattr(os, "fork"):
             return [_outcome(_run_here(program, [value], as_array)) for value in inputs]
         outcomes: list[Outcome] = []
-        timeouts = 0
+        timeouts = Timeouts()
         modules = modules_for(program, as_array)
 
         def work(server: Server) -> None:
-            nonlocal timeouts
             # A process with less time gets one input, so that the next has all of it again.
-            batch = list(inputs[len(outcomes) : len(outcomes) + 1 if timeouts else None])
-            share = TIME_SHARES[min(timeouts, len(TIME_SHARES) - 1)]
-            request = self._request("run", program, batch, as_array, share=share)
+            batch = list(inputs[len(outcomes) : len(outcomes) + 1 if timeouts.in_a_row else None])
+            share = timeouts.share
+            request = self._request("run", program, batch, as_array, share=share, afresh=afresh)
             with server.job(request, modules) as job:
                 for _ in batch:
                     line = job.line(self.limits.wall_seconds * share)
                     outcomes.append(_outcome(read_batch(line, 1)))
-                    timeouts = 0
+                    timeouts.in_a_row = 0
 
         try:
             while len(outcomes) < len(inputs):
@@ -103,7 +110,9 @@ class Sandbox:
                     self._use(work, modules, trusted)
                 except ProgramError as error:
                     outcomes.append(Outcome(error=str(error), transient=error.transient))
-                    timeouts += str(error).startswith("Timeout")
+                    timeouts.add(error)
+                    if timeouts.are_too_many(len(outcomes)):
+                        outcomes += [Outcome(error=GIVEN_UP)] * (len(inputs) - len(outcomes))
         except StoppedError as error:
             outcomes += [Outcome(error=str(error), transient=True)] * (len(inputs) - len(outcomes))
         return outcomes
@@ -134,6 +143,7 @@ class Sandbox:
         errors: dict[int, str] = {}
         modules = modules_for(program, as_array=False)
         singly_until = 0
+        timeouts = Timeouts()
         allowance = MAP_OUTPUTS * self.limits.output_bytes
 
         def fail(error: str, count: int) -> None:
@@ -150,14 +160,16 @@ class Sandbox:
                 more, failed = read_batch(line, end - len(values))
                 errors.update({len(values) + index: error for index, error in failed.items()})
                 values.extend(more)
+                timeouts.in_a_row = 0
 
         def work(server: Server) -> None:
             nonlocal singly_until
-            singly = len(values) < singly_until
-            end = singly_until if singly else len(rows)
+            singly = len(values) < singly_until or timeouts.in_a_row > 0
+            end = len(values) + 1 if timeouts.in_a_row else singly_until if singly else len(rows)
             seconds = self.limits.row_seconds * (1 if singly else BATCH_SHARE)
             batch = list(rows[len(values) : end])
-            request = self._request("map", program, batch, singly=singly, row_seconds=seconds)
+            cpu = seconds * timeouts.share
+            request = self._request("map", program, batch, singly=singly, row_seconds=cpu)
             with server.job(request, modules) as job:
                 if error := _load_error(job, self.limits):
                     fail(error, len(rows) - len(values))
@@ -167,11 +179,14 @@ class Sandbox:
                 except ProgramError as lost:
                     if singly:
                         fail(str(lost), 1)
+                        timeouts.add(lost)
                     else:
                         singly_until = min(len(values) + MAX_BATCH, len(rows))
 
         while len(values) < len(rows):
             self._use(work, modules, trusted)
+            if timeouts.are_too_many(len(values)):
+                fail(GIVEN_UP, len(rows) - len(values))
         return Mapped(values, errors)
 
     def close(self) -> None:

@@ -256,3 +256,12 @@ def test_recorded_programs_get_their_recorded_verdicts():
         ]
         passed.append(verdicts)
     assert (len(passed), *map(sum, zip(*passed, strict=True))) == (94, 29, 30)
+
+
+def test_a_program_that_keeps_looping_is_given_up(sandbox):
+    program = "def transform(x):\n    while x >= 2: pass\n    return x"
+    outcomes = sandbox.run(program, [*range(5000)])
+    values, errors = sandbox.map(program, [*range(5000)])
+    assert [outcome.value for outcome in outcomes[:2]] == values[:2] == [0, 1]
+    assert [*errors.values()] == [outcome.error for outcome in outcomes[2:]]
+    assert sum("given up" not in error for error in errors.values()) == 10

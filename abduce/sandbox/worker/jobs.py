@@ -34,7 +34,8 @@ def _send(channel: int, data: bytes) -> None:
 def _run(program: Program, request: dict[str, Any], channel: int) -> None:
     for value in request["inputs"]:
         _allow(request["seconds"])
-        program.function = None
+        if request["afresh"]:
+            program.function = None
         _send(channel, program.answer([value]))
 
 
