@@ -12,19 +12,29 @@ import jinja2
 from markupsafe import Markup
 
 from abduce import __version__
-from abduce.eval import wording
+from abduce.eval import curves, gaps, wording
 from abduce.eval.page import chart, tasks
+from abduce.eval.page.details import details
 from abduce.eval.runs import Run
 from abduce.tasks.grid import PALETTE
 from abduce.tasks.writing import replacing
 
+SCRIPTS = ("values.js", "task.js", "page.js")
+"""Joined in this order: each uses those before it."""
 
-def write_page(path: Path, runs: Sequence[Run], comparisons: Sequence[dict[str, Any]]) -> None:
-    """`comparisons` are those of each later run with the first."""
+
+def write_page(
+    path: Path,
+    runs: Sequence[Run],
+    comparisons: Sequence[dict[str, Any]],
+    sample_curves: Sequence[list[dict[str, Any]]],
+) -> None:
+    """`comparisons` are of each later run with the first, and `sample_curves` of each run."""
     assets = files(__name__)
-    template, style, script = (
-        (assets / f"page.{end}").read_text(encoding="utf-8") for end in ("html", "css", "js")
+    template, style, *scripts = (
+        (assets / name).read_text(encoding="utf-8") for name in ("page.html", "page.css", *SCRIPTS)
     )
+    script = "\n".join(scripts)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -34,8 +44,12 @@ def write_page(path: Path, runs: Sequence[Run], comparisons: Sequence[dict[str, 
         comparisons=comparisons,
         chart=chart.lay_out(runs),
         index={"palette": [*PALETTE.values()], "runs": [tasks.matrix(run) for run in runs]},
-        details=lambda run: tasks.details(run, len(runs)),
+        details=lambda run: details(run, len(runs)),
         settings=_settings,
+        sample_curves=sample_curves,
+        lay_out_curves=chart.lay_out_curves,
+        curves=curves,
+        gaps=gaps,
         wording=wording,
         version=__version__,
         style=Markup(style),

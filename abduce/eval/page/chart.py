@@ -1,14 +1,17 @@
-"""Where the chart of accuracy against cost puts its marks, in the units of its SVG."""
+"""Where the charts put their marks, in the units of their SVG."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from abduce.cache import dollars
+from abduce.eval.gaps import is_unpriced
 from abduce.eval.runs import Run
 from abduce.eval.wording import percent, source_name
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 590, 14, 274
+CURVE_BOX = 44, 330, 10, 140
+MIN_LABEL_GAP = 20
 FREE_WIDTH = 80
 """A logarithmic axis has no zero, so what is free stands apart on its left."""
 MAX_SOURCES = 8
@@ -25,7 +28,8 @@ class Point(NamedTuple):
 
 
 def lay_out(runs: Sequence[Run]) -> dict[str, Any] | None:
-    scored = [run for run in runs if run.summary["score"] is not None]
+    """Accuracy against cost."""
+    scored = [run for run in runs if run.summary["score"] is not None and not is_unpriced(run)]
     if not scored:
         return None
     points = [*map(_of_run, scored)]
@@ -51,6 +55,7 @@ def lay_out(runs: Sequence[Run]) -> dict[str, Any] | None:
     costs = [0.0] * has_free + [10.0**power for power in range(low, high + 1)]
     return {
         "box": (LEFT, RIGHT, TOP, BOTTOM),
+        "same_dataset": len({run.dataset.sha256 for run in scored}) == 1,
         "costs": [(x(usd), dollars(usd).removesuffix(".00") if usd else "free") for usd in costs],
         "shares": [(y(fifth / 5), f"{20 * fifth}%") for fifth in range(fifths + 1)],
         "marks": [
@@ -64,6 +69,38 @@ def lay_out(runs: Sequence[Run]) -> dict[str, Any] | None:
             for point in points
         ],
     }
+
+
+def lay_out_curves(curves: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Accuracy against samples: a chart for each curve, all on the same axes."""
+    left, right, top, bottom = CURVE_BOX
+    points = [point for curve in curves for point in curve["points"]]
+    most = max(point["samples"] for point in points)
+    fifths = max(1, math.ceil(5 * max(point["any_right"] for point in points)))
+
+    def x(samples: int) -> float:
+        return round(left + 8 + (right - left - 8) * math.log(samples, most), 1)
+
+    def y(share: float) -> float:
+        return round(bottom - (bottom - top) * share * 5 / fifths, 1)
+
+    def chart(curve: dict[str, Any]) -> dict[str, Any]:
+        counts: list[tuple[float, int]] = []
+        for samples in (point["samples"] for point in reversed(curve["points"])):
+            if not counts or counts[-1][0] - x(samples) >= MIN_LABEL_GAP:
+                counts.append((x(samples), samples))
+        return {
+            "curve": curve,
+            "box": CURVE_BOX,
+            "counts": counts,
+            "shares": [(y(fifth / 5), f"{20 * fifth}%") for fifth in range(fifths + 1)],
+            "lines": {
+                name: [(x(at["samples"]), y(at[name]), at["short"]) for at in curve["points"]]
+                for name in ("any_right", "vote")
+            },
+        }
+
+    return [*map(chart, curves)]
 
 
 def _of_run(run: Run) -> Point:

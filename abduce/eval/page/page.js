@@ -1,44 +1,69 @@
-"use strict";
-// Data enters the page only as text nodes and canvas pixels, never as markup.
-const byId = (id) => document.getElementById(id);
-const { palette, runs } = JSON.parse(byId("index").textContent);
+// The matrix and the open task. Both are drawn from the address alone, as in
+// #run=NAME&show=FILTER&find=WORDS&task=ID, so a link, a reload and Back all give the same page.
 const ROWS_AT_ONCE = 500;
-const GRID_PIXELS = 210;
 const dialog = byId("task");
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  for (const child of children.flat(2)) if (child) element.append(child);
-  return element;
+const resultOf = (task) =>
+  task.state === "partly" ? `${task.solved} of ${task.inputs}` : task.state;
+
+const results = runs.map((run) => {
+  const finished = run.tasks.filter((task) => task.state !== "unfinished");
+  return new Map(finished.map((task) => [task.question, resultOf(task)]));
+});
+const FILTERS = new Map(
+  Object.entries({
+    all: () => true,
+    solved: (task) => task.state === "solved",
+    missed: (task) => task.state === "missed" || task.state === "partly",
+    overlooked: (task) => task.overlooked,
+    misled: (task) => task.misled,
+    judged: (task) => task.judged,
+    unfinished: (task) => task.state === "unfinished",
+    differs: (task) =>
+      new Set(results.map((run) => run.get(task.question)).filter(Boolean)).size > 1,
+  }),
+);
+
+// The address
+
+function viewOf(hash) {
+  const asked = new URLSearchParams(hash.slice(1));
+  const offered = [...byId("show").options].map((option) => option.value);
+  return {
+    run: asked.get("run") ?? runs[0].name,
+    show: offered.includes(asked.get("show")) ? asked.get("show") : "all",
+    find: asked.get("find") ?? "",
+    task: asked.get("task"),
+  };
+}
+
+function addressOf({ run, show, find, task }) {
+  const address = new URLSearchParams({ run });
+  if (show !== "all") address.set("show", show);
+  if (find) address.set("find", find);
+  if (task !== null) address.set("task", task);
+  return `#${address}`;
+}
+
+function change(parts) {
+  history.replaceState(history.state, "", addressOf({ ...viewOf(location.hash), ...parts }));
+  draw();
 }
 
 // The matrix
 
-const results = runs.map((run) => new Map(run.tasks.map((task) => [task.id, resultOf(task)])));
-const FILTERS = {
-  all: () => true,
-  solved: (task) => task.state === "solved",
-  missed: (task) => task.state === "missed" || task.state === "partly",
-  overlooked: (task) => task.overlooked,
-  misled: (task) => task.misled,
-  judged: (task) => task.judged,
-  unfinished: (task) => task.state === "unfinished",
-  differs: (task) => results.some((run) => run.has(task.id) && run.get(task.id) !== resultOf(task)),
-};
-let listed = [];
+let listing = {};
 
-function resultOf(task) {
-  return task.state === "partly" ? `${task.solved} of ${task.inputs}` : task.state;
-}
-
-function list() {
-  const run = runs[byId("run").value];
-  const words = byId("find").value.trim().toLowerCase();
+function list(number, view) {
+  const address = addressOf({ ...view, task: null });
+  if (listing.address === address) return; // it keeps its place while a task is open
+  const run = runs[number];
+  const words = view.find.trim().toLowerCase();
   const wanted = (task) =>
-    FILTERS[byId("show").value](task) && `${task.id} ${task.rule}`.toLowerCase().includes(words);
-  listed = [...run.tasks.keys()].filter((place) => wanted(run.tasks[place]));
-  byId("count").textContent = `${listed.length} of ${run.tasks.length}`;
+    FILTERS.get(view.show)(task) && `${task.id} ${task.rule}`.toLowerCase().includes(words);
+  const places = [...run.tasks.keys()].filter((place) => wanted(run.tasks[place]));
+  listing = { address, run, places, view: { ...view, run: run.name } };
+  byId("count").textContent = `${places.length} of ${run.tasks.length}`;
   const headers = ["Task", "Result", "Cost", ...run.sources].map((name) => make("th", "", name));
   byId("matrix").tHead.replaceChildren(make("tr", "", headers));
   byId("matrix").tBodies[0].replaceChildren();
@@ -47,14 +72,18 @@ function list() {
 
 function listMore() {
   const body = byId("matrix").tBodies[0];
-  body.append(...listed.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(row));
+  const places = listing.places.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);
+  body.append(...places.map((place) => row(listing.run.tasks[place])));
 }
 
-function row(place) {
-  const number = byId("run").value;
-  const task = runs[number].tasks[place];
+function result(task) {
+  const recorded = ` ${task.inputs} of ${task.inputs + task.unrecorded} inputs recorded`;
+  return [make("span", task.state, resultOf(task)), task.unrecorded && make("small", "", recorded)];
+}
+
+function row(task) {
   const link = make("a", "", task.id);
-  link.href = `#${number}/${place}`;
+  link.href = addressOf({ ...listing.view, task: task.id });
   const cells = task.sources.map((counts) => {
     if (!counts) return make("td");
     const [right, tries] = counts;
@@ -63,192 +92,83 @@ function row(place) {
     cell.style.setProperty("--heat", `${10 + (35 * right) / tries}%`);
     return cell;
   });
-  const result = make("td", task.state, resultOf(task));
-  return make("tr", "", make("th", "", link), result, make("td", "quiet", task.cost), cells);
+  const figures = [make("td", "", result(task)), make("td", "quiet", task.cost), cells];
+  return make("tr", "", make("th", "", link), figures);
 }
 
-// Values, with their differences from the expected one
+// The open task
 
-const sameShape = (a, b) => a.length === b.length && a[0].length === b[0].length;
+let opened = {};
 
-function picture(rows, expected) {
-  const side = Math.max(rows.length, rows[0].length);
-  const size = Math.max(2, Math.min(22, Math.floor(GRID_PIXELS / side)));
-  const scale = side > 100 ? 1 : 2;
-  const canvas = make("canvas");
-  canvas.width = scale * (rows[0].length * size + 1);
-  canvas.height = scale * (rows.length * size + 1);
-  canvas.style.width = `${canvas.width / scale}px`;
-  const pen = canvas.getContext("2d");
-  pen.scale(scale, scale);
-  pen.fillStyle = "#444";
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  rows.forEach((cells, y) =>
-    [...cells].forEach((colour, x) => {
-      pen.globalAlpha = expected && expected[y][x] === colour ? 0.12 : 1;
-      pen.fillStyle = palette[colour];
-      pen.fillRect(x * size + 1, y * size + 1, size - 1, size - 1);
-      if (!expected || expected[y][x] === colour) return;
-      pen.strokeStyle = "#fff";
-      pen.strokeRect(x * size + 0.5, y * size + 0.5, size, size);
-    }),
-  );
-  return canvas;
-}
-
-function text(value, expected) {
-  if (expected === undefined) return make("pre", "", value);
-  const [ours, theirs] = [[...value], [...expected]];
-  const most = Math.min(ours.length, theirs.length);
-  let [head, tail] = [0, 0];
-  while (head < most && ours[head] === theirs[head]) head++;
-  while (head + tail < most && ours.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
-  const part = (from, to) => ours.slice(from, to).join("");
-  const end = ours.length - tail;
-  return make("pre", "", part(0, head), make("mark", "", part(head, end)), part(end));
-}
-
-function shown(value, caption, className, expected) {
-  const isGrid = Array.isArray(value);
-  const size = isGrid && ` · ${value.length}×${value[0].length}`;
-  const label = caption && make("figcaption", className, caption, size);
-  return make("figure", "", label, isGrid ? picture(value) : text(value, expected));
-}
-
-function answer(details, number, test, caption) {
-  const [value, expected] = [details.values[number], details.values[test.expected]];
-  if (test.expected === null) return shown(value, caption);
-  if (number === test.expected) return shown(value, `${caption}: right`, "right");
-  const figures = [shown(value, `${caption}: wrong`, "wrong", expected)];
-  if (Array.isArray(value) && sameShape(value, expected)) {
-    const given = value.join("");
-    const count = [...expected.join("")].filter((colour, at) => colour !== given[at]).length;
-    const label = make("figcaption", "", `Cells that differ: ${count}`);
-    figures.push(make("figure", "", label, picture(value, expected)));
-  }
-  return make("div", "pair diff", figures);
-}
-
-// One task
-
-function folded(summary, fill) {
-  const element = make("details", "", make("summary", "", summary));
-  element.addEventListener("toggle", () => element.append(make("div", "", fill())), { once: true });
-  return element;
-}
-
-function block(title, content) {
-  return content ? [make("p", "quiet small", title), make("pre", "", content)] : [];
-}
-
-function testSection(details, test) {
-  const answers = (numbers, name) =>
-    numbers.map((number, at) => answer(details, number, test, `${name} ${at + 1}`));
-  return [
-    make("h3", "", `Test ${test.index + 1}`),
-    make(
-      "div",
-      "values",
-      shown(details.values[test.input], "Input"),
-      test.expected !== null && shown(details.values[test.expected], "Expected"),
-      test.attempts.length ? answers(test.attempts, "Attempt") : make("p", "quiet", "No answer"),
-    ),
-    ...test.verdicts.map((verdict, at) =>
-      folded([make("span", "", `Judge ${at + 1}`), make("span", "quiet", verdict.reasons)], () => [
-        make("div", "values", answers(verdict.picks, "Pick")),
-        block("Reasons", verdict.reasons),
-      ]),
-    ),
-  ];
-}
-
-function candidateSection(details, item) {
-  const mark = item.right ? "right" : "wrong";
-  const facts = [
-    item.asked !== null && details.tests.length > 1 && `test ${item.asked + 1}`,
-    `sample ${item.sample + 1}`,
-    item.repairs && `repair ${item.repairs}`,
-    item.fit && `fits ${item.fit[0]} of ${item.fit[1]}`,
-    item.cost,
-  ];
-  const summary = [
-    item.right !== null && make("span", mark, mark),
-    make("span", "", item.source),
-    make("span", "quiet", facts.filter(Boolean).join(" · ")),
-    item.error || item.rule,
-  ];
-  const answers = (test) =>
-    test.index in item.answers
-      ? answer(details, item.answers[test.index], test, `Test ${test.index + 1}`)
-      : [];
-  return folded(summary, () => [
-    make("div", "values", details.tests.flatMap(answers)),
-    details.tests.length && !Object.keys(item.answers).length && make("p", "quiet", "No answer"),
-    block("Error", item.error),
-    block("Hypothesis", item.hypothesis),
-    block("Rule", item.rule !== item.hypothesis && item.rule),
-    block("Program", item.program),
-    block("Trace", item.trace),
-  ]);
-}
-
-function button(label, action) {
-  const element = make("button", "", label);
-  element.disabled = !action;
-  element.onclick = action;
-  return element;
-}
-
-function openTask() {
-  const [number, place] = location.hash.slice(1).split("/").map(Number);
-  if (!runs[number]?.tasks[place]) return dialog.close();
+function openTask(number, place) {
   const record = byId(`details-${number}-${place}`);
-  if (!record || document.readyState === "loading") return;
-  const [task, details] = [runs[number].tasks[place], JSON.parse(record.textContent)];
-  if (byId("run").selectedIndex !== number) {
-    byId("run").selectedIndex = number;
-    list();
-  }
-  const step = (by) => {
-    const next = listed[listed.indexOf(place) + by];
-    return next === undefined ? null : () => location.replace(`#${number}/${next}`);
+  const task = runs[number].tasks[place];
+  const neighbours = {
+    previous: listing.places.findLast((other) => other < place),
+    next: listing.places.find((other) => other > place),
   };
-  const title = Object.assign(make("h2", "", task.id), { id: "task-id" });
-  const pair = ([given, wanted]) =>
-    make("div", "pair", shown(details.values[given]), "→", shown(details.values[wanted]));
-  const body = make(
-    "div",
-    "",
-    details.notes.map((note) => make("p", "caveat", note)),
-    details.rule && [make("h3", "", "Rule"), make("p", "", details.rule)],
-    details.program &&
-      folded(`Program (${details.status})`, () => make("pre", "", details.program)),
-    make("h3", "", "Examples"),
-    make("div", "values", details.train.map(pair)),
-    details.tests.map((test) => testSection(details, test)),
-    make("h3", "", `Candidates (${details.candidates.length})`),
-    details.candidates.map((item) => candidateSection(details, item)),
-  );
-  const buttons = [
-    button("Previous", step(-1)),
-    button("Next", step(1)),
-    button("Close", () => dialog.close()),
-  ];
-  const state = make("span", task.state, `${resultOf(task)} · ${task.cost}`);
-  dialog.replaceChildren(make("header", "", title, state, buttons), body);
+  for (const [id, other] of Object.entries(neighbours)) {
+    // A button that is really disabled drops the keyboard's focus.
+    byId(id).setAttribute("aria-disabled", other === undefined);
+    byId(id).onclick = () => other !== undefined && change({ task: runs[number].tasks[other].id });
+  }
+  if (dialog.open && opened.task === task) return;
+  opened = { task, place };
+  byId("task-id").textContent = task.id;
+  const run = runs.length > 1 && ` · ${runs[number].name}`;
+  byId("task-result").replaceChildren(make("span", "", result(task), ` · ${task.cost}`, run));
+  const sections = taskSections(task, JSON.parse(record.textContent));
+  byId("task-body").replaceChildren(make("div", "", sections));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
 }
 
-byId("filters").addEventListener("input", list);
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-dialog.addEventListener("close", () => {
-  if (!dialog.open) history.replaceState(null, "", location.href.split("#")[0]);
+function draw() {
+  const view = viewOf(location.hash);
+  const named = runs.findIndex((run) => run.name === view.run);
+  const number = Math.max(0, named);
+  byId("run").selectedIndex = number;
+  byId("show").value = view.show;
+  if (byId("find").value !== view.find) byId("find").value = view.find;
+  list(number, view);
+  const place = named < 0 ? -1 : runs[number].tasks.findIndex((task) => task.id === view.task);
+  byId("lost").hidden = named >= 0 && (view.task === null || place >= 0);
+  byId("lost").textContent =
+    named < 0
+      ? `The link is to the run “${view.run}”, which this report lacks.`
+      : `The link is to the task “${view.task}”, which ${view.run} lacks.`;
+  if (!byId("lost").hidden) byId("lost").scrollIntoView();
+  if (place < 0) {
+    opened.task = null;
+    dialog.close();
+  } else if (document.readyState !== "loading") openTask(number, place); // records load last
+}
+
+byId("filters").addEventListener("input", () => {
+  const run = runs[byId("run").selectedIndex].name;
+  change({ run, show: byId("show").value, find: byId("find").value, task: null });
 });
-addEventListener("hashchange", openTask);
-addEventListener("DOMContentLoaded", openTask);
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+byId("matrix").addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  history.pushState({ openedFromList: true }, "", link.href);
+  draw();
+});
+byId("close").addEventListener("click", () => dialog.close());
+dialog.addEventListener("close", () => {
+  if (dialog.open) return;
+  const row = byId("matrix").tBodies[0].rows[listing.places.indexOf(opened.place)];
+  row?.querySelector("a").focus();
+  if (!opened.task) return; // the address closed it
+  // Closing undoes the opening, so that no second entry for the list is left in the history.
+  if (history.state?.openedFromList) history.back();
+  else change({ task: null });
+});
+for (const event of ["hashchange", "DOMContentLoaded", "pageshow"]) addEventListener(event, draw);
 new IntersectionObserver(([end]) => end.isIntersecting && listMore(), {
   root: byId("frame"),
   rootMargin: "600px",
 }).observe(byId("end"));
-list();
+draw();

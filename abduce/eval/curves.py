@@ -1,0 +1,169 @@
+"""Accuracy against the number of samples, for each source of a run.
+
+The figure at k is the mean over all ways to draw k of the samples that a task has, which is an
+unbiased estimate of what k fresh ones would score. Every point of a curve is over the same tasks:
+one with fewer than k samples uses them all, and the point counts it as `short`.
+"""
+
+import math
+from collections import Counter, defaultdict
+from functools import lru_cache
+from statistics import fmean, median_high
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from abduce.cache import dollars
+from abduce.eval.dataset import Problem
+from abduce.eval.outcome import NO_CHANNEL
+from abduce.eval.runs import Run
+from abduce.eval.scores import any_right
+from abduce.eval.wording import Table, percent, source_name
+from abduce.tasks.settings import validated
+
+ATTEMPTS = 2
+DRAWS = 2000
+"""Of k samples, to estimate the vote: ties and rival answers leave it no short formula."""
+EXPLANATION = (
+    "Vote is the official score of a vote among that many samples of one source. Any right is "
+    "the score if a right answer were always picked. Short tasks have fewer samples, and use all "
+    "that they have: Any right is then a range, up to their missing samples all being right."
+)
+
+
+class _Line(BaseModel):
+    """What a curve needs of a recording's line. The full reader would load DSPy."""
+
+    test_index: int | None
+    channel: str
+    model: str
+    sample: int
+    answer: Any
+    answered: bool
+    training: tuple[int, int] | None
+    cost_usd: float
+
+
+class Pool(NamedTuple):
+    """One source's samples at one test input. A program and its repairs are one sample."""
+
+    samples: int
+    right: int
+    """Those with a right answer, even from a program that fails an example."""
+    right_votes: int
+    wrong_votes: tuple[int, ...]
+    """For each wrong answer."""
+    cost_usd: float = 0.0
+
+    def any_right(self, drawn: int) -> float:
+        drawn = min(drawn, self.samples)
+        return 1 - math.comb(self.samples - self.right, drawn) / math.comb(self.samples, drawn)
+
+    def vote(self, drawn: int) -> float:
+        """The chance that the right answer is one of the vote's attempts. Ties go by lot."""
+        drawn = min(drawn, self.samples)
+        if not self.right_votes or min(drawn - 1, len(self.wrong_votes)) < ATTEMPTS:
+            return self._replace(right=self.right_votes).any_right(drawn)  # none can outvote it
+        return _contested_vote(self.samples, (self.right_votes, *self.wrong_votes), drawn)
+
+
+def curves(run: Run) -> list[dict[str, Any]]:
+    """One for each source. It ends where most tasks would be short, and needs two points."""
+    tasks: dict[tuple[str, str], list[list[Pool]]] = defaultdict(list)
+    for outcome, folder in run.outcomes():
+        if outcome.score.has_answers:
+            lines = [validated(_Line, row, str(folder.path)) for row in folder.candidates(outcome)]
+            for source, pools in _pools(run.dataset[outcome.score.id], lines).items():
+                tasks[source].append(pools)
+    found = []
+    for (channel, model), pooled in sorted(tasks.items()):
+        most = median_high(min(pool.samples for pool in pools) for pools in pooled)
+        if most > 1:
+            counts = {2**power for power in range(most.bit_length())} | {most}
+            points = [_point(pooled, count) for count in sorted(counts)]
+            found.append(
+                {"channel": channel, "model": model, "tasks": len(pooled), "points": points}
+            )
+    return found
+
+
+def title(curve: dict[str, Any]) -> str:
+    return f"{source_name(curve['channel'], curve['model'])} (tasks: {curve['tasks']:,})"
+
+
+def table(curve: dict[str, Any]) -> Table:
+    rows = []
+    for point in curve["points"]:
+        ends = dict.fromkeys(percent(point[end]) for end in ("any_right", "any_right_at_most"))
+        figures = percent(point["vote"]), " to ".join(ends), dollars(point["cost_usd"])
+        rows.append([f"{point['samples']:,}", *figures, f"{point['short']:,}"])
+    return Table(["Samples", "Vote", "Any right", "Per task", "Short"], rows)
+
+
+def _pools(problem: Problem, lines: list[_Line]) -> dict[tuple[str, str], list[Pool]]:
+    """By source, one for each test input that it was tried on."""
+    by_input = defaultdict(list)
+    for line in lines:
+        if line.channel not in (NO_CHANNEL, "search"):  # the search is not sampled
+            by_input[line.channel, line.model, line.test_index].append(line)
+    pools = defaultdict(list)
+    for (channel, model, _), group in by_input.items():
+        pools[channel, model].append(_pool(problem, group))
+    return pools
+
+
+def _pool(problem: Problem, lines: list[_Line]) -> Pool:
+    right: set[int] = set()
+    votes: dict[int, tuple[bool, str]] = {}
+    for line in lines:
+        fits = line.training is None or line.training[0] == line.training[1]
+        if line.test_index is None:  # with no tests, a program is right if it fits
+            is_right, answer = line.training is not None and fits, ""
+        elif line.answered:
+            is_right = any_right(problem, line.test_index, [line.answer])
+            answer = problem.task.kind.key(line.answer)
+        else:
+            continue
+        if is_right:
+            right.add(line.sample)
+        if fits:
+            votes[line.sample] = is_right, answer
+    wrong = Counter(answer for is_right, answer in votes.values() if not is_right)
+    return Pool(
+        samples=len({line.sample for line in lines}),
+        right=len(right),
+        right_votes=len(votes) - wrong.total(),
+        wrong_votes=tuple(sorted(wrong.values())),
+        cost_usd=math.fsum(line.cost_usd for line in lines),
+    )
+
+
+def _point(tasks: list[list[Pool]], samples: int) -> dict[str, float]:
+    def at_most(pool: Pool) -> float:
+        return 1.0 if pool.samples < samples else pool.any_right(samples)
+
+    def cost(pool: Pool) -> float:
+        return pool.cost_usd * min(1, samples / pool.samples)
+
+    return {
+        "samples": samples,
+        "vote": fmean(fmean(pool.vote(samples) for pool in task) for task in tasks),
+        "any_right": fmean(fmean(pool.any_right(samples) for pool in task) for task in tasks),
+        "any_right_at_most": fmean(fmean(map(at_most, task)) for task in tasks),
+        "cost_usd": fmean(math.fsum(map(cost, task)) for task in tasks),
+        "short": sum(any(pool.samples < samples for pool in task) for task in tasks),
+    }
+
+
+@lru_cache(maxsize=4096)
+def _contested_vote(samples: int, votes: tuple[int, ...], drawn: int) -> float:
+    """`votes` are for each answer, the right one first. The other samples have no vote."""
+    import numpy as np
+
+    chance = np.random.default_rng([samples, drawn, *votes])
+    groups = [*votes, samples - sum(votes)]
+    counts = chance.multivariate_hypergeometric(groups, drawn, DRAWS, method="count")[:, :-1]
+    right = counts[:, :1]
+    ahead, level = (counts > right).sum(axis=1), (counts == right).sum(axis=1)
+    wins = np.clip((ATTEMPTS - ahead) / level, 0, 1)
+    return float((wins * (right[:, 0] > 0)).mean())
