@@ -15,17 +15,15 @@ from pydantic import BaseModel
 
 from abduce.cache import dollars
 from abduce.eval.dataset import Problem
-from abduce.eval.outcome import NO_CHANNEL
+from abduce.eval.outcome import NO_CHANNEL, Outcome
 from abduce.eval.runs import Run
-from abduce.eval.scores import any_right
 from abduce.eval.wording import Table, percent, source_name
 from abduce.tasks.settings import validated
 
-ATTEMPTS = 2
 DRAWS = 2000
 """Of k samples, to estimate the vote: ties and rival answers leave it no short formula."""
 EXPLANATION = (
-    "Vote is the official score of a vote among that many samples of one source. Any right is "
+    "Vote is the score of a vote among that many samples of one source. Any right is "
     "the score if a right answer were always picked. Short tasks have fewer samples, and use all "
     "that they have: Any right is then a range, up to their missing samples all being right."
 )
@@ -50,21 +48,22 @@ class Pool(NamedTuple):
     samples: int
     right: int
     """Those with a right answer, even from a program that fails an example."""
-    right_votes: int
+    right_votes: tuple[int, ...]
+    """For each right answer: a lenient metric has several."""
     wrong_votes: tuple[int, ...]
-    """For each wrong answer."""
     cost_usd: float = 0.0
 
     def any_right(self, drawn: int) -> float:
         drawn = min(drawn, self.samples)
         return 1 - math.comb(self.samples - self.right, drawn) / math.comb(self.samples, drawn)
 
-    def vote(self, drawn: int) -> float:
-        """The chance that the right answer is one of the vote's attempts. Ties go by lot."""
+    def vote(self, drawn: int, attempts: int) -> float:
+        """The chance that a right answer is one of the vote's attempts. Ties go by lot."""
         drawn = min(drawn, self.samples)
-        if not self.right_votes or min(drawn - 1, len(self.wrong_votes)) < ATTEMPTS:
-            return self._replace(right=self.right_votes).any_right(drawn)  # none can outvote it
-        return _contested_vote(self.samples, (self.right_votes, *self.wrong_votes), drawn)
+        if not self.right_votes or min(drawn - 1, len(self.wrong_votes)) < attempts:
+            # Too few wrong answers to crowd out a right one.
+            return self._replace(right=sum(self.right_votes)).any_right(drawn)
+        return _contested_vote(self._replace(cost_usd=0), drawn, attempts)
 
 
 def curves(run: Run) -> list[dict[str, Any]]:
@@ -73,14 +72,14 @@ def curves(run: Run) -> list[dict[str, Any]]:
     for outcome, folder in run.outcomes():
         if outcome.score.has_answers:
             lines = [validated(_Line, row, str(folder.path)) for row in folder.candidates(outcome)]
-            for source, pools in _pools(run.dataset[outcome.score.id], lines).items():
+            for source, pools in _pools(run.dataset[outcome.score.id], outcome, lines).items():
                 tasks[source].append(pools)
     found = []
     for (channel, model), pooled in sorted(tasks.items()):
         most = median_high(min(pool.samples for pool in pools) for pools in pooled)
         if most > 1:
             counts = {2**power for power in range(most.bit_length())} | {most}
-            points = [_point(pooled, count) for count in sorted(counts)]
+            points = [_point(pooled, count, run.manifest.attempts) for count in sorted(counts)]
             found.append(
                 {"channel": channel, "model": model, "tasks": len(pooled), "points": points}
             )
@@ -100,7 +99,9 @@ def table(curve: dict[str, Any]) -> Table:
     return Table(["Samples", "Vote", "Any right", "Per task", "Short"], rows)
 
 
-def _pools(problem: Problem, lines: list[_Line]) -> dict[tuple[str, str], list[Pool]]:
+def _pools(
+    problem: Problem, outcome: Outcome, lines: list[_Line]
+) -> dict[tuple[str, str], list[Pool]]:
     """By source, one for each test input that it was tried on."""
     by_input = defaultdict(list)
     for line in lines:
@@ -108,11 +109,11 @@ def _pools(problem: Problem, lines: list[_Line]) -> dict[tuple[str, str], list[P
             by_input[line.channel, line.model, line.test_index].append(line)
     pools = defaultdict(list)
     for (channel, model, _), group in by_input.items():
-        pools[channel, model].append(_pool(problem, group))
+        pools[channel, model].append(_pool(problem, outcome, group))
     return pools
 
 
-def _pool(problem: Problem, lines: list[_Line]) -> Pool:
+def _pool(problem: Problem, outcome: Outcome, lines: list[_Line]) -> Pool:
     right: set[int] = set()
     votes: dict[int, tuple[bool, str]] = {}
     for line in lines:
@@ -120,7 +121,7 @@ def _pool(problem: Problem, lines: list[_Line]) -> Pool:
         if line.test_index is None:  # with no tests, a program is right if it fits
             is_right, answer = line.training is not None and fits, ""
         elif line.answered:
-            is_right = any_right(problem, line.test_index, [line.answer])
+            is_right = outcome.grade(problem, line.test_index, line.answer) == 1
             answer = problem.task.kind.key(line.answer)
         else:
             continue
@@ -128,17 +129,17 @@ def _pool(problem: Problem, lines: list[_Line]) -> Pool:
             right.add(line.sample)
         if fits:
             votes[line.sample] = is_right, answer
-    wrong = Counter(answer for is_right, answer in votes.values() if not is_right)
+    counts = Counter(votes.values()).most_common()
     return Pool(
         samples=len({line.sample for line in lines}),
         right=len(right),
-        right_votes=len(votes) - wrong.total(),
-        wrong_votes=tuple(sorted(wrong.values())),
+        right_votes=tuple(count for (is_right, _), count in counts if is_right),
+        wrong_votes=tuple(count for (is_right, _), count in counts if not is_right),
         cost_usd=math.fsum(line.cost_usd for line in lines),
     )
 
 
-def _point(tasks: list[list[Pool]], samples: int) -> dict[str, float]:
+def _point(tasks: list[list[Pool]], samples: int, attempts: int) -> dict[str, float]:
     def at_most(pool: Pool) -> float:
         return 1.0 if pool.samples < samples else pool.any_right(samples)
 
@@ -147,7 +148,7 @@ def _point(tasks: list[list[Pool]], samples: int) -> dict[str, float]:
 
     return {
         "samples": samples,
-        "vote": fmean(fmean(pool.vote(samples) for pool in task) for task in tasks),
+        "vote": fmean(fmean(pool.vote(samples, attempts) for pool in task) for task in tasks),
         "any_right": fmean(fmean(pool.any_right(samples) for pool in task) for task in tasks),
         "any_right_at_most": fmean(fmean(map(at_most, task)) for task in tasks),
         "cost_usd": fmean(math.fsum(map(cost, task)) for task in tasks),
@@ -156,14 +157,19 @@ def _point(tasks: list[list[Pool]], samples: int) -> dict[str, float]:
 
 
 @lru_cache(maxsize=4096)
-def _contested_vote(samples: int, votes: tuple[int, ...], drawn: int) -> float:
-    """`votes` are for each answer, the right one first. The other samples have no vote."""
+def _contested_vote(pool: Pool, drawn: int, attempts: int) -> float:
     import numpy as np
 
-    chance = np.random.default_rng([samples, drawn, *votes])
-    groups = [*votes, samples - sum(votes)]
-    counts = chance.multivariate_hypergeometric(groups, drawn, DRAWS, method="count")[:, :-1]
-    right = counts[:, :1]
-    ahead, level = (counts > right).sum(axis=1), (counts == right).sum(axis=1)
-    wins = np.clip((ATTEMPTS - ahead) / level, 0, 1)
-    return float((wins * (right[:, 0] > 0)).mean())
+    votes = [*pool.right_votes, *pool.wrong_votes]
+    groups = [*votes, pool.samples - sum(votes)]
+    chance = np.random.default_rng([drawn, *groups])
+    counts = chance.multivariate_hypergeometric(groups, drawn, DRAWS, method="count")
+    right, wrong = np.split(counts[:, :-1], [len(pool.right_votes)], axis=1)
+    best = right.max(axis=1, keepdims=True)
+    places = attempts - (wrong > best).sum(axis=1)
+    tied_right, tied_wrong = (right == best).sum(axis=1), (wrong == best).sum(axis=1)
+    loses = np.ones(DRAWS)
+    for place in range(attempts):  # each place that is left goes by lot to one of the tied
+        rivals = np.maximum(tied_wrong - place, 0)
+        loses *= np.where(place < places, rivals / (rivals + tied_right), 1)
+    return float(((1 - loses) * (best[:, 0] > 0)).mean())

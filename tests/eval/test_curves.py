@@ -9,18 +9,21 @@ from abduce.eval.curves import Pool
 from tests.eval.support import recorded, set_up, task, write_jsonl
 from tests.scripted import program
 
-RIGHT, NO_ANSWER = 0, None
+RIGHT = {"right", "Right"}
+
+
+def votes(answers):
+    return Counter(answer for answer in answers if answer is not None)
 
 
 def pool_of(answers):
-    wrong = Counter(answer for answer in answers if answer not in (RIGHT, NO_ANSWER))
-    right = answers.count(RIGHT)
-    return Pool(len(answers), right, right, tuple(sorted(wrong.values())))
+    right = tuple(count for answer, count in votes(answers).items() if answer in RIGHT)
+    wrong = tuple(count for answer, count in votes(answers).items() if answer not in RIGHT)
+    return Pool(len(answers), sum(right), right, wrong)
 
 
-def vote_solves(answers):
-    counts = Counter(answer for answer in answers if answer is not NO_ANSWER)
-    return RIGHT in dict(counts.most_common(2))
+def any_right(answers):
+    return not RIGHT.isdisjoint(answers)
 
 
 def curves_of(cli, tasks, lines):
@@ -32,24 +35,24 @@ def curves_of(cli, tasks, lines):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_pool_agrees_with_trying_every_draw_in_every_order(seed):
-    answers = random.Random(seed).choices([RIGHT, NO_ANSWER, 1, 2, 3], k=6)
-    pool = pool_of(answers)
+    answers = random.Random(seed).choices([*sorted(RIGHT), None, "x", "y", "z"], k=6)
+    pool, attempts = pool_of(answers), 1 + seed % 2
     for drawn in range(1, 7):
-        draws = list(itertools.permutations(answers, drawn))
-        assert pool.any_right(drawn) == pytest.approx(fmean(RIGHT in draw for draw in draws))
+        draws = list(itertools.combinations(answers, drawn))
+        assert pool.any_right(drawn) == pytest.approx(fmean(map(any_right, draws)))
         ties_by_lot = [
-            vote_solves(sorted(draw, key=order.index))
-            for draw in itertools.combinations(answers, drawn)
-            for order in itertools.permutations(set(answers))
+            any_right(dict(votes(sorted(draw, key=order.index)).most_common(attempts)))
+            for draw in draws
+            for order in itertools.permutations(votes(answers).keys() | {None})
         ]
-        assert pool.vote(drawn) == pytest.approx(fmean(ties_by_lot), abs=0.03)
+        assert pool.vote(drawn, attempts) == pytest.approx(fmean(ties_by_lot), abs=0.03)
 
 
 def test_the_estimate_is_unbiased():
     """Over every set of six samples, each right three times in ten."""
     chances = {
-        answers: 0.3 ** answers.count(RIGHT) * 0.7 ** answers.count(1)
-        for answers in itertools.product([RIGHT, 1], repeat=6)
+        answers: 0.3 ** answers.count("right") * 0.7 ** answers.count("x")
+        for answers in itertools.product(["right", "x"], repeat=6)
     }
     mean = sum(chance * pool_of(answers).any_right(4) for answers, chance in chances.items())
     assert mean == pytest.approx(1 - 0.7**4)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import abduce
 from abduce.eval.page import details
 from tests.eval.support import recorded, replayed, set_up, task, write_jsonl
 from tests.scripted import answer, program
@@ -93,7 +94,7 @@ def test_filters_choose_tasks_and_a_task_is_drawn_only_when_opened(cli, report):
     runs = replayed(cli, "base", {0, 1}, range(4)), replayed(cli, "new", {0, 1, 3}, range(4))
     page = report(*runs)
     assert "within noise" in page.inner_text(".verdict")
-    assert page.locator("svg .run").count() == 2 and page.inner_html("dialog") == ""
+    assert page.locator("svg .run").count() == 2 and page.inner_html("#task-body") == ""
     page.select_option("#show", "missed")
     assert listed(page) == ["t2", "t3"]
     page.select_option("#run", "1")
@@ -154,7 +155,7 @@ def test_a_saved_link_opens_the_same_task_in_a_report_of_other_runs(cli, report)
     page = report(base, replayed(cli, name, {1}, range(1, 4)))
     page.select_option("#run", label=name)
     page.select_option("#show", "missed")
-    page.click("text=t3")
+    page.click("#matrix >> text=t3")
     place = page.evaluate("location.hash")
     page.goto("about:blank")
     report(name, base, place=place)
@@ -170,7 +171,7 @@ def test_a_saved_link_opens_the_same_task_in_a_report_of_other_runs(cli, report)
 def test_next_keeps_the_focus_and_closing_leaves_no_dead_history(cli, report):
     page = report(replayed(cli, "run", {1}, range(4)), place="#run=run&show=missed")
     start = page.url
-    page.click("text=t0")
+    page.click("#matrix >> text=t0")
     for id in ("t2", "t3", "t3"):
         page.keyboard.press("Enter")
         assert (page.inner_text("#task-id"), focus(page)) == (id, "Next")
@@ -281,3 +282,15 @@ def test_curves_are_drawn_and_a_recording_with_no_prices_is_not_shown_as_free(cl
     assert last == ["2", "50.0%", "50.0% to 100.0%", "$0.00", "1"]
     assert page.locator(".curve circle.short").count() == 2
     assert "cost is unknown" in page.inner_text(".caveat") and not page.locator(".chart").count()
+
+
+def test_answers_are_marked_by_the_runs_own_metric_and_attempts(report):
+    def grade(wanted, got):
+        return 1 if got.upper() == wanted else 0.5 * got.startswith("C")
+
+    lines = write_jsonl("recording.jsonl", recorded(0, ["C", "C", "cedar0", "x"]))
+    abduce.evaluate([task(0)], replay=lines, metric=grade, attempts=1, out="run")
+    page = report("run", place="#show=overlooked&task=t0")
+    assert [row[0] for row in answers(page)] == ["right", "graded 0.5", "wrong"]
+    assert listed(page) == ["t0"] and page.inner_text("#task-result").startswith("0.5 of 1")
+    assert "Attempt 2 (not scored): right" in page.inner_text(".test")

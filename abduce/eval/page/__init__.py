@@ -13,8 +13,7 @@ from markupsafe import Markup
 
 from abduce import __version__
 from abduce.eval import curves, gaps, wording
-from abduce.eval.page import chart, tasks
-from abduce.eval.page.details import details
+from abduce.eval.page import chart, details, tasks
 from abduce.eval.runs import Run
 from abduce.tasks.grid import PALETTE
 from abduce.tasks.writing import replacing
@@ -44,7 +43,7 @@ def write_page(
         comparisons=comparisons,
         chart=chart.lay_out(runs),
         index={"palette": [*PALETTE.values()], "runs": [tasks.matrix(run) for run in runs]},
-        details=lambda run: details(run, len(runs)),
+        details=lambda run: details.records(run, len(runs)),
         settings=_settings,
         sample_curves=sample_curves,
         lay_out_curves=chart.lay_out_curves,

@@ -8,7 +8,6 @@ from abduce.cache import dollars
 from abduce.eval.dataset import Problem
 from abduce.eval.outcome import NO_CHANNEL, Answered, Outcome
 from abduce.eval.runs import Run
-from abduce.eval.scores import any_right
 from abduce.eval.wording import source_name
 from abduce.programs.candidate import Candidate
 from abduce.programs.recording import Line, Recording
@@ -23,29 +22,30 @@ ROOM_FOR_OTHER_TRACES = 16_000_000
 MIN_TRACE_CHARACTERS = 600
 
 
-def details(run: Run, runs_on_page: int) -> Iterator[tuple[int, dict[str, Any]]]:
+def records(run: Run, runs_on_page: int) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each task's place in the matrix, and its record."""
     places = {id: place for place, id in enumerate(run.dataset.ids)}
     for outcome, folder in run.outcomes():
         id = outcome.score.id
         recorded = (validated(Line, row, str(folder.path)) for row in folder.candidates(outcome))
         candidates = [c for c in Recording(recorded).candidates(id) if c.channel != NO_CHANNEL]
-        record = _Details(run.dataset[id], candidates).of(outcome, runs_on_page * len(places))
+        record = _Details(run.dataset[id], outcome, candidates).record(runs_on_page * len(places))
         yield places[id], record
 
 
 class _Details:
     """Values and candidates are listed once, and referred to by number."""
 
-    def __init__(self, problem: Problem, candidates: list[Candidate]) -> None:
+    def __init__(self, problem: Problem, outcome: Outcome, candidates: list[Candidate]) -> None:
         self._problem = problem
+        self._outcome = outcome
         self._candidates = candidates
         self._places = {id(item): place for place, item in enumerate(candidates)}
         self._numbers: dict[str, int] = {}
         self._values: list[str | list[str]] = []
 
-    def of(self, outcome: Outcome, tasks_on_page: int) -> dict[str, Any]:
-        task = self._problem.task
+    def record(self, tasks_on_page: int) -> dict[str, Any]:
+        task, outcome = self._problem.task, self._outcome
         tests = [self._test(answered) for answered in outcome.inputs]
         fitting = [place for place, item in enumerate(self._candidates) if item.verified]
         right = [group["by"] for test in tests for group in test["answers"] if group["right"]]
@@ -72,14 +72,20 @@ class _Details:
 
     def _test(self, answered: Answered) -> dict[str, Any]:
         problem, index = self._problem, answered.index
+        ranks = tally(problem.task.kind, self._candidates, index)
+        picks = [pick for verdict in answered.verdicts for pick in verdict.picks]
+        grades = {
+            self._number(value): self._outcome.grade(problem, index, value)
+            for value in (*(rank.value for rank in ranks), *answered.attempts, *picks)
+        }
         answers = [
             {
                 "value": self._number(rank.value),
-                "right": any_right(problem, index, [rank.value]),
+                "right": grades[self._number(rank.value)] == 1,
                 "votes": rank.votes,
                 "by": [self._places[id(backer)] for backer in rank.backers],
             }
-            for rank in tally(problem.task.kind, self._candidates, index)
+            for rank in sorted(ranks, key=lambda rank: -grades[self._number(rank.value)])
         ]
         return {
             "index": index,
@@ -90,7 +96,9 @@ class _Details:
                 {"picks": [*map(self._number, verdict.picks)], "reasons": verdict.reasons}
                 for verdict in answered.verdicts
             ],
-            "answers": sorted(answers, key=lambda answer: not answer["right"]),
+            "answers": answers,
+            "grades": grades,
+            "scored_attempts": self._outcome.score.attempts,
             "unanswered": [
                 place
                 for place, item in enumerate(self._candidates)

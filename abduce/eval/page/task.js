@@ -40,14 +40,14 @@ const candidateSections = (details, places) =>
 
 function answerSection(details, test, group) {
   const value = details.values[group.value];
-  const mark = test.expected !== null && (group.right ? "right" : "wrong");
+  const [words, className] = gradeOf(test, group.value);
   const attempt = test.attempts.indexOf(group.value) + 1;
   const judges = test.verdicts.filter((verdict) => verdict.picks.includes(group.value)).length;
   const failing = group.by.length - group.votes;
   const cellsOff = cellsThatDiffer(value, details.values[test.expected]);
   const sources = new Set(group.by.map((place) => details.candidates[place].source));
   const summary = [
-    mark && make("span", mark, mark),
+    test.expected !== null && make("span", className, words),
     make("span", "votes", counted(group.votes, "vote")),
     attempt && make("span", "chosen", `attempt ${attempt}`),
     !Array.isArray(value) && make("code", "", value),
@@ -73,7 +73,10 @@ function candidateGroup(details, title, places, isOpen) {
 
 function testSection(details, test) {
   const answers = (numbers, name) =>
-    numbers.map((number, at) => answer(details, number, test, `${name} ${at + 1}`));
+    numbers.map((number, at) => {
+      const unscored = at < test.scored_attempts ? "" : " (not scored)";
+      return answer(details, number, test, `${name} ${at + 1}${unscored}`);
+    });
   const judge = (verdict, at) =>
     folded("judge", [make("span", "", `Judge ${at + 1}`), facts(verdict.reasons)], () => [
       make("div", "values", answers(verdict.picks, "Pick")),

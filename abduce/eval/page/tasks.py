@@ -30,12 +30,13 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         state = "unscored"
     else:
         state = {0.0: "missed", 1.0: "solved"}.get(score.score, "partly")
+    solved = round(score.score * score.inputs, 9)
     return {
         "id": score.id,
         "state": state,
-        "solved": score.solved,
+        "solved": round(solved, 2),
         "inputs": score.inputs,
-        "overlooked": score.oracle > score.solved,
+        "overlooked": round(score.oracle, 9) > solved,
         "judged": any(answered.verdicts for answered in outcome.inputs),
         "misled": any(
             wrong

@@ -74,11 +74,19 @@ function shown(value, caption, className, expected) {
   return make("figure", "", label, isGrid ? picture(value) : text(value, expected));
 }
 
+// The words and the class for an answer's grade. A run's metric may give part of the credit.
+function gradeOf(test, number) {
+  const grade = test.grades[number];
+  if (grade > 0 && grade < 1) return [`graded ${Number(grade.toPrecision(3))}`, "partly"];
+  return grade ? ["right", "right"] : ["wrong", "wrong"];
+}
+
 function answer(details, number, test, caption) {
   const [value, expected] = [details.values[number], details.values[test.expected]];
   if (test.expected === null) return shown(value, caption);
-  if (number === test.expected) return shown(value, `${caption}: right`, "right");
-  const figures = [shown(value, `${caption}: wrong`, "wrong", expected)];
+  const [words, className] = gradeOf(test, number);
+  if (number === test.expected) return shown(value, `${caption}: ${words}`, className);
+  const figures = [shown(value, `${caption}: ${words}`, className, expected)];
   const count = cellsThatDiffer(value, expected);
   if (count !== null) {
     const label = make("figcaption", "", `Cells that differ: ${count}`);
