@@ -18,6 +18,7 @@ def apply(
     guess: table_options.Guess = False,
     encoding: table_options.Encoding = None,
     sheet: table_options.Sheet = None,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Fill a column of another table with an exported rule, in the sandbox and with no model."""

@@ -43,6 +43,7 @@ def compile_program(
     offline: options.Offline = False,
     seed: options.Seed = 0,
     kind: options.Kind = None,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Improve a plan's instructions and demos, and measure them on held-out tasks."""

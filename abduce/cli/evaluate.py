@@ -61,6 +61,7 @@ def evaluate(
     offline: options.Offline = False,
     seed: options.Seed = 0,
     kind: options.Kind = None,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a plan over a data set, under one budget, and score it."""

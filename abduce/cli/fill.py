@@ -28,6 +28,7 @@ def fill(
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
     seed: options.Seed = 0,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Fill a table's column by the rule that its few typed cells follow."""

@@ -5,6 +5,23 @@ from typing import Annotated
 
 from typer import Option
 
+
+def _allow(libraries: list[str] | None) -> None:
+    if libraries:
+        from abduce.sandbox import allow_libraries
+
+        allow_libraries(*libraries)
+
+
+Allow = Annotated[
+    list[str] | None,
+    Option(
+        "--allow",
+        metavar="LIBRARY",
+        callback=_allow,
+        help="Let programs import this installed library. May be repeated.",
+    ),
+]
 Plan = Annotated[
     str | None,
     Option(

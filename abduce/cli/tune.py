@@ -55,6 +55,7 @@ def tune(
     offline: options.Offline = False,
     seed: options.Seed = 0,
     kind: options.Kind = None,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the most accurate plan for a price, and measure it on held-out tasks."""

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from abduce.errors import InputError, StoppedError
-from abduce.sandbox.libraries import package_files, private_folders
+from abduce.sandbox.libraries import package_paths, private_folders
 from abduce.sandbox.limits import LATE, Limits, ProgramError, explain_exit
 from abduce.sandbox.worker import OUT_OF_MEMORY, STOP, STOP_AND_REPORT
 
@@ -40,13 +40,15 @@ class ServerLostError(StoppedError):
 class Server:
     """One server process, used by one thread at a time. It exits once `control` is closed."""
 
-    def __init__(self, limits: Limits, modules: Sequence[str] = ()) -> None:
+    def __init__(
+        self, limits: Limits, modules: Sequence[str] = (), libraries: tuple[str, ...] = ()
+    ) -> None:
         self.limits = limits
         self.has_scipy = "scipy" in modules
         self._fault: str | None = None
         inherited = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
         settings = {
-            "packages": package_files(),
+            "packages": package_paths(libraries),
             "private": private_folders(),
             "memory_bytes": limits.memory_mb * 2**20,
             "modules": modules,

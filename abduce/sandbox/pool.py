@@ -15,8 +15,8 @@ ATTEMPTS = 3
 
 
 class Pool:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, libraries: tuple[str, ...] = ()) -> None:
+        self._limits, self._libraries = limits, libraries
         self._servers: set[Server] = set()
         self._reset()
         _POOLS.add(self)
@@ -69,7 +69,7 @@ class Pool:
 
     def _start(self, modules: Sequence[str]) -> Server:
         try:
-            server = Server(self._limits, modules)
+            server = Server(self._limits, modules, self._libraries)
         except OSError as error:
             raise StoppedError(f"The sandbox's server could not start: {error.strerror}.") from None
         self._servers.add(server)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from abduce.errors import InputError, StoppedError
 from abduce.sandbox.connection import Job, Server
-from abduce.sandbox.libraries import NUMPY, modules_for
+from abduce.sandbox.libraries import NUMPY, allowed_libraries, import_names, modules_for
 from abduce.sandbox.limits import GIVEN_UP, Limits, ProgramError, Timeouts
 from abduce.sandbox.pool import Pool
 from abduce.sandbox.replies import Batch, read_batch, read_printed
@@ -54,10 +54,18 @@ class Sandbox:
     other program, each method raises as `require_confinement` does.
     """
 
-    def __init__(self, limits: Limits = Limits(), *, allow_unconfined: bool = False) -> None:  # noqa: B008
+    def __init__(
+        self,
+        limits: Limits = Limits(),  # noqa: B008
+        *,
+        libraries: Sequence[str] = (),
+        allow_unconfined: bool = False,
+    ) -> None:
         self.limits = limits
+        self.libraries = import_names(tuple(libraries))
+        """What programs may import besides NumPy, SciPy and the standard library."""
         self._allow_unconfined = allow_unconfined
-        self._pool = Pool(limits)
+        self._pool = Pool(limits, self.libraries)
         weakref.finalize(self, self._pool.close)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -66,7 +74,7 @@ class Sandbox:
     @property
     def key(self) -> dict[str, Value]:
         """All that a result depends on besides the program and its input, for cache keys."""
-        return vars(self.limits)
+        return vars(self.limits) | ({"libraries": self.libraries} if self.libraries else {})
 
     def warm(self, *, as_array: bool = False) -> None:
         """Starts a server without waiting for it. With `as_array`, it loads NumPy too."""
@@ -91,7 +99,7 @@ class Sandbox:
             return [_outcome(_run_here(program, [value], as_array)) for value in inputs]
         outcomes: list[Outcome] = []
         timeouts = Timeouts()
-        modules = modules_for(program, as_array)
+        modules = modules_for(program, as_array, self.libraries)
 
         def work(server: Server) -> None:
             # A process with less time gets one input, so that the next has all of it again.
@@ -123,7 +131,7 @@ class Sandbox:
         Each variable is a list of values, which `as_array` turns into a list of arrays.
         """
         request = self._request("script", code, dict(variables), as_array)
-        modules = ["ast", *modules_for(code, as_array)]
+        modules = ["ast", *modules_for(code, as_array, self.libraries)]
 
         def work(server: Server) -> str:
             with server.job(request, modules) as job:
@@ -141,7 +149,7 @@ class Sandbox:
             return Mapped(*_run_here(program, rows, as_array=False))
         values: list[Value] = []
         errors: dict[int, str] = {}
-        modules = modules_for(program, as_array=False)
+        modules = modules_for(program, False, self.libraries)
         singly_until = 0
         timeouts = Timeouts()
         allowance = MAP_OUTPUTS * self.limits.output_bytes
@@ -231,12 +239,12 @@ class Sandbox:
 
 def shared() -> Sandbox:
     """The process-wide sandbox. It is closed at exit, and a forked child gets its own servers."""
-    return _shared(os.environ.get(OPT_IN) == "1")
+    return _shared(os.environ.get(OPT_IN) == "1", allowed_libraries())
 
 
 @cache
-def _shared(allow_unconfined: bool) -> Sandbox:
-    return Sandbox(allow_unconfined=allow_unconfined)
+def _shared(allow_unconfined: bool, libraries: tuple[str, ...]) -> Sandbox:
+    return Sandbox(libraries=libraries, allow_unconfined=allow_unconfined)
 
 
 def _outcome(batch: Batch) -> Outcome:

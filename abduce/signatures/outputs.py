@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from abduce.sandbox import allowed_libraries
 from abduce.signatures import reading
 from abduce.tasks import Kind, Task, Value
 from abduce.tasks.fences import fenced
@@ -61,7 +62,7 @@ class Program(BaseModel):
         return (
             "End with the whole program in one ```python block. It must define "
             f"`{_signature(task)}`, with a docstring that states the rule. It may import only "
-            "NumPy, SciPy and the standard library, and has no files or network."
+            f"{_libraries()}, and has no files or network."
         )
 
     @classmethod
@@ -80,7 +81,7 @@ class Outline(Program):
             "End with one ```python block of stubs: for each function, its signature and a "
             "docstring that says exactly what it takes and returns, as its only body. The last is "
             f"`{_signature(task)}`, and its docstring says how it uses the others. They will be "
-            "written with only NumPy, SciPy and the standard library."
+            f"written with only {_libraries()}."
         )
 
 
@@ -200,6 +201,10 @@ _SECOND = re.compile(r"\*{0,2}\bSECOND\*{0,2} ?:\*{0,2}", re.IGNORECASE)
 _LABEL = re.compile(r"[\s*_`\[(<]*+(?i:candidate\s++)?([A-Z]{1,2}|[a-z](?=\W*+$))\b")
 _NAMED = re.compile(r"\b(?i:candidate) ([A-Z]{1,2})\b")
 _DECLINES = re.compile(r"[\s*_(]*+(?:none|n/a|no )", re.IGNORECASE)
+
+
+def _libraries() -> str:
+    return ", ".join(["NumPy", "SciPy", *allowed_libraries()]) + " and the standard library"
 
 
 def _signature(task: Task) -> str:

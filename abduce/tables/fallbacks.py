@@ -1,51 +1,48 @@
-"""A model's look-up lists what it thought of, and gives every other row a default or its input.
+"""A model's look-up lists what it thought of, and gives every other row a default.
 
-That looks like an answer. Where no example reached the fallback, a row that does is doubtful.
+That looks like an answer. But a row that got the default gets it again when it is disguised so
+that no table can hold it. Where no example behaves so, a row that does is doubtful.
 """
 
-import ast
+_IN_OTHER_LETTERS = """
+_PLAIN = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_RARE = "".join(map(chr, range(0x10400, 0x10400 + 26)))  # Deseret, which has small letters too
+_HIDE = str.maketrans(_PLAIN + _PLAIN.lower(), _RARE + _RARE.lower())
+_SHOW = str.maketrans(_RARE + _RARE.lower(), _PLAIN + _PLAIN.lower())
 
-from abduce.tasks.syntax import parse_source
 
-MAX_CHECKS = 4
-"""Each runs the program once more on every row."""
+def _disguised(text):
+    return text.translate(_HIDE)
+
+
+def _undisguised(text):
+    return text.translate(_SHOW)
+"""
+_WITH_LONGER_NUMBERS = """
+import re as _re
+
+_NUMBER = _re.compile("([0-9]+)")
+
+
+def _disguised(text):
+    return "".join(part + "7919" * part.isdigit() for part in _NUMBER.split(text))
+
+
+def _undisguised(text):
+    return text.replace("7919", "")
+"""
 _CHECK = """
 
-def _found(table, key):
-    if key not in table:
-        raise KeyError(key)
-    return table[key]
-
-
 def familiar(value, answer):
+    disguised = _disguised(value) if isinstance(value, str) else [*map(_disguised, value)]
     try:
-        {function}(value[:])
+        return _undisguised(str({function}(disguised))).lower() != answer.lower()
     except Exception:
-        return False
-    return True
+        return True
 """
 
 
 def avoiding_fallbacks(program: str, function: str) -> list[str]:
-    """For each fallback in the program, a check that holds on the inputs that do not reach it."""
-    checks = []
-    nodes = [*ast.walk(parse_source(program))]
-    for place in [at for at, node in enumerate(nodes) if _made_strict(node)][:MAX_CHECKS]:
-        tree = parse_source(program)
-        _made_strict([*ast.walk(tree)][place])
-        checks.append(ast.unparse(tree) + "\n" + _CHECK.format(function=function))
-    return checks
-
-
-def _made_strict(node: ast.AST) -> bool:
-    """Makes the node raise in the place of its fallback, if it has one."""
-    match node:
-        case ast.Call(func=ast.Attribute(attr="get", value=table), args=[key, _]):
-            node.func, node.args = ast.Name("_found"), [table, key]
-            return True
-        case ast.FunctionDef(
-            body=[*_, ast.If() | ast.For(), ast.Return(ast.Constant() | ast.Name())]
-        ):
-            node.body[-1] = ast.Raise(ast.Name("LookupError"))
-            return True
-    return False
+    """Checks that hold on a row whose answer depends on its very words, or on its very numbers."""
+    check = _CHECK.format(function=function)
+    return [f"{program}\n{way}{check}" for way in (_IN_OTHER_LETTERS, _WITH_LONGER_NUMBERS)]

@@ -78,9 +78,7 @@ def _succeeds(attempt: Callable[[], object]) -> bool:
 def _readable(packages: dict[str, str], private: list[str]) -> Iterator[str]:
     """The standard library, the allowed packages, and the shared libraries that they link to."""
     roots = [Path(entry) for entry in sys.path]
-    for file in packages.values():
-        folder = Path(file).parent
-        roots += [folder, folder.with_suffix(".libs")]
+    roots += map(Path, packages.values())
     roots += map(Path, ("/etc/ld.so.cache", "/usr/share/zoneinfo"))
     if sys.platform == "darwin":
         roots += map(Path, ("/usr/lib", "/System/Library"))

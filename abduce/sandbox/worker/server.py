@@ -8,16 +8,19 @@ STOP_AND_REPORT.
 import gc
 import json
 import os
+import re
 import resource
 import signal
 import socket
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
+from pathlib import Path
+from typing import Any
 
 from . import OUT_OF_MEMORY, STOP_AND_REPORT, jobs
 from .confinement import Confinement
@@ -26,11 +29,26 @@ from .confinement import Confinement
 class PackageFinder:
     """Finds the allowed packages, since site-packages is not on the path."""
 
-    def __init__(self, files: dict[str, str]) -> None:
-        self._files = files
+    def __init__(self, paths: dict[str, str]) -> None:
+        self._paths = {name: Path(path) for name, path in paths.items()}
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return spec_from_file_location(name, self._files[name]) if name in self._files else None
+        if not (own := self._paths.get(name)):
+            return None
+        if (file := own / "__init__.py" if own.is_dir() else own).exists():
+            return spec_from_file_location(name, file)
+        namespace = ModuleSpec(name, None)
+        namespace.submodule_search_locations = [str(own)]
+        return namespace
+
+    def find_distributions(self, context: Any) -> Iterator[Any]:
+        """Many libraries look their own version up when they are imported."""
+        from importlib.metadata import PathDistribution
+
+        wanted = re.sub(r"[-.]", "_", context.name or "").lower()
+        for name, path in self._paths.items():
+            if name.endswith(".dist-info") and wanted in ("", name.partition("-")[0].lower()):
+                yield PathDistribution(path)
 
 
 def main() -> None:
@@ -85,7 +103,7 @@ def _load(modules: Sequence[str]) -> bool:
     before = len(sys.modules)
     for name in modules:
         if name not in sys.modules:
-            with suppress(ImportError):  # The program meets the error itself.
+            with suppress(Exception):  # The program meets the error itself.
                 import_module(name)
     return len(sys.modules) > before
 
