@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from abduce import __version__
-from abduce.cli import apply, cache, compile, evaluate, fill, models, plans, report, solve, tune
+from abduce.cli import (
+    apply,
+    cache,
+    compile,
+    evaluate,
+    fill,
+    models,
+    plans,
+    report,
+    score,
+    solve,
+    tune,
+)
 from abduce.cli.streams import forgiving_streams
 from abduce.errors import AbduceError
 
@@ -25,6 +37,7 @@ app.command()(fill.fill)
 app.command()(apply.apply)
 app.command("eval")(evaluate.evaluate)
 app.command()(report.report)
+app.command()(score.score)
 app.command("compile")(compile.compile_program)
 app.command()(tune.tune)
 app.command()(plans.plans)

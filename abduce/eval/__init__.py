@@ -8,6 +8,7 @@ from abduce.eval.intervals import Gain
 from abduce.eval.metrics import Metric, MetricLike
 from abduce.eval.readers import DatasetLike, load_dataset
 from abduce.eval.scores import TaskScore, score_task, summarize
+from abduce.eval.submission import score_submission
 
 if TYPE_CHECKING:
     from abduce.eval.api import evaluate
@@ -23,6 +24,7 @@ __all__ = [
     "evaluate",
     "load_dataset",
     "read_descriptions",
+    "score_submission",
     "score_task",
     "summarize",
 ]

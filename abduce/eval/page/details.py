@@ -111,7 +111,7 @@ class _Details:
         lengths = [len(item.trace) for item in self._candidates]
         right = {place for group in right_groups for place in group}
         others = set(range(len(lengths))) - right
-        limits = {}
+        limits: dict[int, int] = {}
         for places, room in ((right, ROOM_FOR_RIGHT_TRACES), (others, ROOM_FOR_OTHER_TRACES)):
             limit = _common_limit([lengths[place] for place in places], room // tasks_on_page)
             limits |= dict.fromkeys(places, max(limit, MIN_TRACE_CHARACTERS))
