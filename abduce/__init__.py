@@ -12,13 +12,34 @@ if TYPE_CHECKING:
     from abduce.models import Models as Models
     from abduce.optimize.compiling import compile as compile
     from abduce.optimize.tuning import tune as tune
+    from abduce.programs import Candidate as Candidate
     from abduce.programs import Result as Result
     from abduce.programs import Runtime as Runtime
     from abduce.programs import Solver as Solver
     from abduce.programs import load as load
+    from abduce.programs import select as select
     from abduce.programs import solve as solve
+    from abduce.programs.channels import Channel as Channel
+    from abduce.programs.source import Need as Need
+    from abduce.programs.source import SampledSource as SampledSource
+    from abduce.programs.source import Source as Source
+    from abduce.programs.steps import AnswerDirectly as AnswerDirectly
+    from abduce.programs.steps import Decompose as Decompose
+    from abduce.programs.steps import Explore as Explore
+    from abduce.programs.steps import Implement as Implement
+    from abduce.programs.steps import Judge as Judge
+    from abduce.programs.steps import Propose as Propose
+    from abduce.programs.steps import Repair as Repair
+    from abduce.programs.steps import Shortlist as Shortlist
+    from abduce.programs.steps import Step as Step
+    from abduce.programs.steps import Summarize as Summarize
+    from abduce.programs.steps import Write as Write
+    from abduce.signatures import Answer as Answer
+    from abduce.signatures import Hypothesis as Hypothesis
+    from abduce.signatures import Program as Program
     from abduce.tables import apply as apply
     from abduce.tables import fill as fill
+    from abduce.tasks import Kind as Kind
     from abduce.tasks import Task as Task
     from abduce.tasks import make_task as make_task
 
@@ -39,6 +60,27 @@ _HOMES = {
     "Solver": "programs",
     "load": "programs",
     "solve": "programs",
+    "Candidate": "programs",
+    "select": "programs",
+    "Channel": "programs.channels",
+    "Need": "programs.source",
+    "SampledSource": "programs.source",
+    "Source": "programs.source",
+    "AnswerDirectly": "programs.steps",
+    "Decompose": "programs.steps",
+    "Explore": "programs.steps",
+    "Implement": "programs.steps",
+    "Judge": "programs.steps",
+    "Propose": "programs.steps",
+    "Repair": "programs.steps",
+    "Shortlist": "programs.steps",
+    "Step": "programs.steps",
+    "Summarize": "programs.steps",
+    "Write": "programs.steps",
+    "Kind": "tasks",
+    "Answer": "signatures",
+    "Hypothesis": "signatures",
+    "Program": "signatures",
     "evaluate": "eval",
     "load_dataset": "eval",
     "compile": "optimize.compiling",

@@ -15,6 +15,12 @@ HOMES = {
     "finalize": "dspy.clients.execution",
     "prepare": "dspy.clients.execution",
     "with_callbacks": "dspy.utils.callback",
+    # Adapters and predictors.
+    "Prompt": "dspy.adapters.base",
+    "_get_adapter": "dspy.adapters.utils",
+    "parse_value": "dspy.adapters.utils",
+    "response_text": "dspy.clients.call_result",
+    "serialize_object": "dspy.predict.predict",
     # Providers and what their models take.
     "EFFORT_THINKING_BUDGETS": "dspy._vendor.lm15.types",
     "LM15Engine": "dspy.clients.engines",

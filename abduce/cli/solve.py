@@ -27,6 +27,7 @@ def solve(
     hypothesis: Annotated[
         str | None, typer.Option(help="Your own rule in words, for a model to implement.")
     ] = None,
+    context: options.Context = None,
     picks: options.Picks = None,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
@@ -38,10 +39,11 @@ def solve(
     from dataclasses import replace
 
     from abduce import sandbox
-    from abduce.tasks import read_task
+    from abduce.tasks import read_task, with_context
     from abduce.tasks.writing import require_exportable
 
     task = replace(read_task(task_file, kind), hypotheses=(hypothesis,) if hypothesis else ())
+    task = with_context(task, context)
     if export:
         require_exportable(export)
     sandbox.shared().warm(as_array=task.kind.takes_array)  # it starts while DSPy loads

@@ -21,7 +21,7 @@ from abduce.programs import Artifact, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
 from abduce.programs.picks import PicksFile
 from abduce.programs.plan import DEFAULT_PLAN
-from abduce.programs.prompts import STEP_ROLES
+from abduce.programs.steps.base import STEPS
 
 
 def evaluate(dataset: DatasetLike, **options: Any) -> Evaluation:
@@ -83,7 +83,7 @@ def prepare(
         )
     if not recording:
         _check_plan(solver, chosen, dry_run)
-    priced = [name for name in solver.model_names() if not runtime.profile(name).is_free]
+    priced = [model.name for model in solver.models() if not model.profile.is_free]
     if priced and budget is None and not (offline or dry_run):
         raise InputError(
             f"model {priced[0]} has a price, so give a cap for the whole run with --budget USD. "
@@ -151,9 +151,9 @@ def _check_plan(solver: Solver, tasks: Dataset, dry_run: bool) -> None:
 
 def _manifest(tasks: Dataset, solver: Solver, **fields: Any) -> Manifest:
     runtime, program = solver.runtime, Artifact.of(solver).model_dump(mode="json")
-    profiles = {name: runtime.profile(name) for name in solver.model_names()}
+    profiles = {model.name: model.profile for model in solver.models()}
     settings = {"model", "temperature", "reasoning_effort"}
-    roles = {STEP_ROLES[step] for step in program["prompts"]} if profiles else set()
+    roles = {STEPS[step].role for step in program["prompts"]} if profiles else set()
     rules = {entry.id: entry.hypotheses for entry in tasks.entries.values() if entry.hypotheses}
     return Manifest(
         # A full path would tell the readers of a published run about this machine.
@@ -167,7 +167,9 @@ def _manifest(tasks: Dataset, solver: Solver, **fields: Any) -> Manifest:
             | {"identity": profile.identity}
             for name, profile in profiles.items()
         },
-        roles={role: runtime.model_for(role, None) for role in sorted(roles)},
+        roles={
+            role: model.name for role in sorted(roles) if (model := runtime.backend.model(role))
+        },
         hypotheses_sha256=digest(rules) if rules else None,
         undescribed=len(tasks) - len(rules) if rules else 0,
         replay_sha256=replays.recording_sha256(runtime.recording) if runtime.recording else None,

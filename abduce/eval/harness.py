@@ -1,7 +1,6 @@
 """Runs a program on labelled tasks and scores it: the one way that eval, compile and tune do."""
 
 import contextvars
-import copy
 import queue
 import threading
 from collections import deque
@@ -18,7 +17,7 @@ from abduce.eval.pacing import Pace
 from abduce.eval.scores import TaskScore, graded, summarize
 from abduce.eval.searchers import Searchers
 from abduce.models import Budget
-from abduce.programs import Result, Runtime, Solver
+from abduce.programs import Result, Runtime, Solver, run
 from abduce.programs.candidate import Call
 from abduce.search import synthesize
 
@@ -174,7 +173,7 @@ class Harness:
     def _solve(self, program: dspy.Module, problem: Problem) -> Scored | Lost:
         try:
             with dspy.context(disable_history=True, trace=None):
-                result = _run(program, problem.task, self.runtime)
+                result = run(program, problem.task, self.runtime)
         except StoppedError as error:
             return Lost(problem, error)
         grader = Grader(problem, self.metric)
@@ -220,9 +219,3 @@ class Harness:
             largest = max((problem.task for problem in problems), key=lambda task: len(str(task)))
             self._paces[key] = Pace(program, largest, self.runtime)
         return self._paces[key]
-
-
-def _run(program: Any, task: Any, runtime: Runtime) -> Result:
-    program = copy.copy(program)
-    program.runtime = runtime
-    return program(task=task)  # type: ignore[no-any-return]

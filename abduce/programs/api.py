@@ -1,19 +1,27 @@
 """`abduce.solve` and `abduce.load`, and the steps that they share with the command line."""
 
+import copy
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import dspy
 
 from abduce import DEFAULT_BUDGET_USD
 from abduce.cache import digest
 from abduce.errors import StoppedError
 from abduce.models import Config, Models
 from abduce.programs.artifact import Artifact
+from abduce.programs.candidate import Candidate
+from abduce.programs.identity import identity
+from abduce.programs.job import Job
 from abduce.programs.plan import DEFAULT_PLAN, Plan, load_plan
 from abduce.programs.result import Result
 from abduce.programs.runtime import Picker, Runtime
+from abduce.programs.selecting import result_of
 from abduce.programs.solver import Solver
-from abduce.tasks import Task, Value, make_task
+from abduce.tasks import Kind, Task, Value, make_task
 
 PlanLike: TypeAlias = Plan | Solver | dict[str, Any] | Path | str
 """A preset's name, a plan file, a compiled program's file, a plan, or a solver."""
@@ -23,28 +31,50 @@ def solve(
     examples: Iterable[Any],
     test: Iterable[Value] = (),
     *,
-    model: str | None = None,
+    context: str | None = None,
+    model: str | dspy.BaseLM | None = None,
     plan: PlanLike | None = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
-    kind: str | None = None,
+    kind: Kind | str | None = None,
     hypothesis: str | None = None,
     pick: Picker | None = None,
     need_function: bool = False,
     offline: bool = False,
     seed: int = 0,
 ) -> Result:
-    """Find the rule behind (input, output) `examples`, and apply it to the `test` inputs.
+    """Find the rule behind a few examples, and apply it to new inputs.
 
-    With no `model` and no abduce.toml, only the built-in search runs. If the budget or a
-    provider cuts the plan short, the best so far is returned with `halt` set; if there is
-    nothing to return, that `StoppedError` is raised. Bad input raises `InputError`.
+    If the budget or a provider cuts the plan short, the best so far is returned with `halt` set;
+    if there is nothing to return, that `StoppedError` is raised. Bad input raises `InputError`.
+
+    Args:
+        examples: (input, output) pairs.
+        test: The inputs to answer.
+        context: What the data is and what is wanted, in your words.
+        model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. With none, and no
+            abduce.toml, only the built-in search runs.
+        plan: A preset's name, a plan or program file, a plan as a dict, or a `Solver`.
+        budget: The most dollars to spend, over all reruns of this call.
+        config: In place of ./abduce.toml.
+        kind: "grid", "text", "value", or another package's. Inferred if None.
+        hypothesis: Your own rule in words, for a model to implement.
+        pick: Chooses among hypotheses, for a plan that asks a person.
+        need_function: Ask only for programs, and take every answer from one.
+        offline: Use cached replies only.
+        seed: Seeds the judges' orders.
+
+    Example:
+        >>> abduce.solve([("ab", "AB"), ("cd", "CD")], test=["ef"]).answers
+        ['EF']
     """
-    task = make_task(examples, test, kind=kind, hypotheses=[hypothesis] if hypothesis else [])
+    rules = [hypothesis] if hypothesis else []
+    task = make_task(examples, test, kind=kind, hypotheses=rules, context=context)
     models = Models(model, config=config, budget=budget, offline=offline)
     solver = solver_for(task, plan, Runtime(models, seed=seed, pick=pick))
     try:
-        result: Result = solver(task=task, need_function=need_function)
+        options = {"need_function": True} if need_function else {}
+        result = run(solver, task, solver.runtime, **options)
     finally:
         models.budget.halt(StoppedError("interrupted"))  # in case threads are still waiting
     if result.halt and result.status == "unsolved":
@@ -55,33 +85,69 @@ def solve(
 def load(
     plan: PlanLike,
     *,
-    model: str | None = None,
+    model: str | dspy.BaseLM | None = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
     offline: bool = False,
     seed: int = 0,
 ) -> Solver:
-    """A `Solver` for a compiled program or any other plan; `budget` covers its whole life.
+    """A `Solver` for a compiled or tuned program, or for any other plan.
 
-    With no `model` and no config it uses DSPy's configured LM, which abduce does not meter.
+    Args:
+        plan: A program file, or anything else that `solve` takes as a plan.
+        model: As for `solve`. With none and no config it uses DSPy's configured LM, unmetered.
+        budget: The most dollars to spend in the solver's whole life.
+        config: In place of ./abduce.toml.
+        offline: Use cached replies only.
+        seed: Seeds the judges' orders.
+
+    Example:
+        result = abduce.load("program.json", budget=2)(task=task)
     """
     models = Models(model, config=config, budget=budget, offline=offline)
     return build_solver(plan, Runtime(models if models.names else None, seed=seed))
 
 
+def run(program: Any, task: Task, runtime: Runtime, **options: Any) -> Result:
+    """Run that very DSPy module on a task, with the runtime's models, cache and budget.
+
+    Its `forward(task)` returns a `Result`, or a prediction with `answers`, `attempts` or
+    `candidates`. If the budget runs out, the result has `halt` set, as a solver's has.
+    """
+    with Job.open(runtime) as job:
+        output = None
+        others = nullcontext() if type(program) is Solver else job.serving_others(task)
+        with others, job.surviving() as errors:
+            output = program(task=task, **options)
+        if isinstance(output, Result) and _is_whole(output, task, job):
+            return output
+        if errors:
+            output = dspy.Prediction(candidates=[Candidate("program", error=errors[0])])
+        return result_of(task, output)
+
+
+def _is_whole(result: Result, task: Task, job: Job) -> bool:
+    """Whether nothing was bought or changed after the result was made."""
+    firsts = [tries[0] if tries else None for tries in result.attempts]
+    return result.task is task and result.calls == len(job.calls) and result.answers == firsts
+
+
 def build_solver(plan: PlanLike, runtime: Runtime) -> Solver:
+    """Given a solver, it is one of the same class and with the same steps, on `runtime`."""
+    if isinstance(plan, Solver):
+        solver = copy.copy(plan)
+        solver.runtime = runtime
+        return solver
     program = _program(plan)
     return program.solver(runtime) if isinstance(program, Artifact) else Solver(program, runtime)
 
 
 def plan_in(plan: PlanLike) -> Plan:
-    program = _program(plan)
-    return program.plan if isinstance(program, Artifact) else program
+    program = plan if isinstance(plan, Solver) else _program(plan)
+    return program if isinstance(program, Plan) else program.plan
 
 
-def _program(plan: PlanLike) -> Artifact | Plan:
-    if isinstance(plan, Solver):
-        return Artifact.of(plan)
+def _program(plan: Plan | dict[str, Any] | Path | str) -> Artifact | Plan:
     if isinstance(plan, Path | str) and Path(plan).suffix.lower() == ".json":
         return Artifact.read(Path(plan))
     return load_plan(plan)
@@ -95,8 +161,8 @@ def solver_for(task: Task, plan: PlanLike | None, runtime: Runtime) -> Solver:
     solver = build_solver(plan or ("human-written" if task.hypotheses else DEFAULT_PLAN), runtime)
     solver.plan.check_hypotheses(given=bool(task.hypotheses), option="--hypothesis")
     if runtime.models:
-        identities = [runtime.profile(name).identity for name in solver.model_names()]
-        program = Artifact.of(solver).model_dump(mode="json")
-        job = digest(task.fingerprint, task.test, task.hypotheses, program, identities)
+        identities = [model.profile.identity for model in solver.models()]
+        given = [*task.hypotheses, task.context] if task.context else task.hypotheses
+        job = digest(task.fingerprint, task.test, given, identity(solver), identities)
         runtime.models.open_account(job)
     return solver

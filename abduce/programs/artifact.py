@@ -7,11 +7,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from abduce.errors import InputError
-from abduce.programs.channels.base import EVERY_MODEL
+from abduce.programs.channels import CHANNELS
 from abduce.programs.plan import Plan
 from abduce.programs.prompts import Prompts, PromptState, checked
 from abduce.programs.runtime import Runtime
 from abduce.programs.solver import Solver
+from abduce.programs.source import EVERY_MODEL
+from abduce.programs.steps.base import STEPS
 from abduce.tasks import read_json
 from abduce.tasks.settings import Settings, validated
 from abduce.tasks.writing import write_atomically
@@ -21,11 +23,17 @@ VERSION = 1
 Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
+def _checked(prompts: dict[str, PromptState]) -> dict[str, PromptState]:
+    if prompts.keys() - STEPS.keys():
+        list(CHANNELS.values())  # another package's steps are known once its channels are loaded
+    return checked(prompts)
+
+
 class Artifact(Settings):
     format: Literal["abduce-program"] = "abduce-program"
     version: int = VERSION
     plan: Plan
-    prompts: Annotated[dict[str, PromptState], AfterValidator(checked)] = Field(
+    prompts: Annotated[dict[str, PromptState], AfterValidator(_checked)] = Field(
         default_factory=dict
     )
     figures: dict[str, Any] = Field(default_factory=dict)
@@ -35,6 +43,12 @@ class Artifact(Settings):
 
     @classmethod
     def of(cls, solver: Solver, **figures: Any) -> "Artifact":
+        """Raises `InputError` for a solver that this format could not give back."""
+        if not solver.prompts.holds_all_of(solver):
+            raise InputError(
+                "a program file holds only abduce's own predictors, and this solver has others: "
+                "save it with DSPy's solver.save()"
+            )
         seen = tuple(sorted(solver.seen))
         return cls(plan=solver.plan, prompts=solver.prompts.state(), figures=figures, seen=seen)
 
@@ -64,8 +78,8 @@ class Artifact(Settings):
     def solver(self, runtime: Runtime) -> Solver:
         """A model that it names and the user does not is replaced by the config's own."""
         plan = self.plan
-        if not runtime.recording:
-            plan = plan.with_models({EVERY_MODEL, *runtime.model_names()})
+        if runtime.backend.buys_candidates:
+            plan = plan.with_models({EVERY_MODEL, *runtime.backend.names()})
         solver = Solver(plan, runtime, Prompts(self.prompts))
         solver.seen = frozenset(self.seen)
         return solver

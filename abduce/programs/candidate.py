@@ -1,7 +1,7 @@
 """The one currency: what a channel makes, and what the vote and the judge choose between."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from abduce.tasks import Value
@@ -57,10 +57,34 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """One call of a step, and what came of it."""
+
+    id: str
+    """Names it in the sample names of the calls that build on it."""
+    model: str = ""
+    output: Any = None
+    """The signature's typed output; None if the call failed or its reply was unreadable."""
+    error: str | None = None
+    reply: str = ""
+    cost: Cost = Cost()  # noqa: RUF009
+    number: int = 0
+    """Its place among the samples that were asked for together."""
+    chain: tuple[TraceStep, ...] = ()
+    """DSPy's records of the calls that led to it, and then of itself."""
+    earlier: tuple[TraceStep, ...] = ()
+    """The same without itself."""
+    jobs: frozenset[Any] = frozenset()
+    """Those that paid for it and for what led to it, where `select` finds the whole bill."""
+
+
+@dataclass(frozen=True)
 class Candidate:
-    channel: str
-    model: str
-    sample: int
+    """Answers to a task, or a program that gives them, with where it came from and its cost."""
+
+    channel: str = ""
+    model: str = ""
+    sample: int = 0
     """Numbered across the plan, for this channel and model. A repair keeps its parent's."""
     answers: Mapping[int, Value] = field(default_factory=dict)
     """By test index. An input that it failed on, or was not asked about, is absent."""
@@ -84,8 +108,15 @@ class Candidate:
     """Whether its source left the choice of model to the config."""
     cost: Cost = Cost()  # noqa: RUF009
     """Of its own calls, and an equal part of those that its source shared."""
-    chain: tuple[TraceStep, ...] = field(default=(), compare=False, repr=False)
-    """The calls that led to it, which an optimizer may learn from."""
+    variant: Mapping[str, Any] = field(default_factory=dict)
+    """Its source's options, less those that only say how much to buy."""
+    origin: Exchange = field(default=Exchange(""), compare=False, repr=False)
+    """The call that made it."""
+
+    @property
+    def chain(self) -> tuple[TraceStep, ...]:
+        """The calls that led to it, which an optimizer may learn from."""
+        return self.origin.chain
 
     @property
     def verified(self) -> bool:
@@ -98,3 +129,12 @@ class Candidate:
     @property
     def is_search(self) -> bool:
         return self.channel == "search"
+
+
+def with_shared_cost(candidates: list[Candidate], calls: Sequence[Call]) -> list[Candidate]:
+    """Each with an equal part of the calls that belong to none of them, such as proposals."""
+    total, own = Cost.of(sorted(calls)), Cost().plus(*(item.cost for item in candidates))
+    if not candidates or total.input_tokens + total.output_tokens <= sum(own[1:3]) + 0.5:
+        return candidates
+    part = Cost(*(max(0, a - b) for a, b in zip(total, own, strict=True))).split(len(candidates))
+    return [replace(candidate, cost=candidate.cost.plus(part)) for candidate in candidates]

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 from dspy.lm15 import Request
 
 from abduce.programs.allotment import allot
-from abduce.programs.channels.base import Need
+from abduce.programs.backends import Model
 from abduce.programs.job import Job
-from abduce.programs.prompts import STEP_ROLES
 from abduce.programs.solver import Solver
-from abduce.signatures import FreeForm, wording
-from abduce.signatures.demos import proposal_demos
+from abduce.programs.source import Need
+from abduce.programs.steps import Repair, Step
+from abduce.signatures import FreeForm
 from abduce.signatures.reading import MAX_RULE_CHARACTERS
 from abduce.tasks import Task
 
@@ -29,38 +29,37 @@ class Item(NamedTuple):
 
 def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list[Item]:
     """Every stage runs, every repair is needed, and every reply reaches its token limit."""
-    runtime = solver.runtime
-    names = solver.model_names()
-    if not names:
+    backend, kind = solver.runtime.backend, task.kind.name
+    if not (models := solver.models(kind)):
         return []
-    job = Job(task, runtime, [])
-    reply_tokens = max(runtime.profile(name).max_tokens or RULE_TOKENS for name in names)
+    reply_tokens = max(model.profile.max_tokens or RULE_TOKENS for model in models)
 
-    def item(need: Need, named: str | None, times: int, inputs: dict[str, Any]) -> Item:
-        model = runtime.model_for(STEP_ROLES[need.step], named)
-        profile, predictor = runtime.profile(model), getattr(solver.prompts, need.step)
-        demos = predictor.demos or proposal_demos(task.kind.name)
-        prompt = FreeForm(task).format(predictor.signature, demos, inputs)
-        request = Request(model=model, system=prompt.system, messages=prompt.messages)
-        known = profile.input_bound(request)
+    def item(need: Need, step: Step, model: Model, times: int, **known: Any) -> Item:
+        profile, inputs = model.profile, step.inputs(task) | known
+        predictor = step.predictors()[-1]
+        adapter = FreeForm(task, step.signature, step.default_demos(task))
+        prompt = adapter.format(predictor.signature, predictor.demos, inputs)
+        request = Request(model=model.name, system=prompt.system, messages=prompt.messages)
+        sent = profile.input_bound(request)
         carried = need.rules * RULE_TOKENS + need.replies * reply_tokens
-        carried += len(inputs["puzzle"].encode()) * (need.step == "repair")
-        most = profile.most(max(known, min(known + carried, profile.context)))
+        carried += len(inputs["puzzle"].encode()) * (need.step is Repair)
+        most = profile.most(max(sent, min(sent + carried, profile.context)))
         text = f"{prompt.system}\n\n{prompt.messages[0].parts[-1].text}"
-        return Item(need.step, model, need.calls * times, need.calls * times * most, text)
+        return Item(step.name, model.name, need.calls * times, need.calls * times * most, text)
 
-    longest = max(range(len(task.test)), key=lambda at: len(str(task.test[at])), default=0)
     items = []
-    for shares in allot(solver.plan, job, need_function=need_function):
-        for source in (share.source for share in shares if share.source.needs()):
-            if source.per_input:
-                times, inputs = len(task.test), source.inputs(task, longest)
-            else:
-                times = 1 + len(task.hypotheses[not getattr(source, "hypotheses", 1) :])
-                inputs = source.inputs_for_programs(task)
-            items += [item(need, source.model, times, inputs) for need in source.needs()]
-    if task.test and not need_function:
-        inputs = {"puzzle": wording.puzzle(task), "test": task.kind.show(task.test[longest])}
-        select = solver.plan.select
-        items += [item(n, select.model, len(task.test), inputs) for n in solver.plan.judge_needs()]
+    stages = allot(solver.stages, task, Job(solver.runtime), need_function=need_function)
+    for channel, share in (pair for stage in stages for pair in stage if backend.buys_candidates):
+        source = share.source
+        # Hypotheses that a person gave are implemented beside those that are proposed.
+        given = len(task.hypotheses) - (getattr(source, "hypotheses", 1) == 0)
+        times = len(task.test) if source.per_input else 1 + max(0, given)
+        for need in source.needs():
+            step = channel.step(need) or need.step()
+            for model in channel.models(backend, need, kind, source.model):
+                items.append(item(need, step, model, times))
+    for need in solver.plan.judge_needs() if task.test and not need_function else ():
+        judge, longest = solver.selector, max(map(task.kind.show, task.test), key=len)
+        if judging := backend.model(judge.role, solver.plan.select.model, judge.own_lm, kind):
+            items.append(item(need, judge, judging, len(task.test), test=longest))
     return items

@@ -1,28 +1,40 @@
 """A plan is data: stages of sources, a stop rule after each, and a selector."""
 
+import inspect
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
 
 from abduce.errors import InputError
-from abduce.programs.channels import CHANNELS, Source
-from abduce.programs.channels.base import Need
+from abduce.programs.channels import CHANNELS, Channel
 from abduce.programs.channels.hypothesis import HypothesisSource
+from abduce.programs.source import Need, Share, Source
+from abduce.programs.steps import Judge
 from abduce.programs.stop import Stop
+from abduce.tasks.plugins import Extensions, extensions
 from abduce.tasks.settings import Settings, read_toml, validated
 
 DEFAULT_PLAN = "auto"
+SELECTORS: Extensions[Any] = extensions("abduce.selectors", {"vote": None, "judge": Judge})
 
 
 def _of_its_channel(source: Any) -> Any:
+    """In Python, `channel` may be a class in place of its name."""
     if not isinstance(source, dict):
         return source
-    channel = source.get("channel")
-    if not isinstance(channel, str) or channel not in CHANNELS:
-        raise ValueError(f"unknown channel {channel!r}: choose from {', '.join(CHANNELS)}")
-    return CHANNELS[channel].settings.model_validate(source)
+    name = source.get("channel")
+    if isinstance(name, type) and issubclass(name, Channel):
+        name = CHANNELS.add(name.settings.model_fields["channel"].default, name)
+    return CHANNELS.named(name).settings.model_validate(source | {"channel": name})
 
 
 class Stage(Settings):
@@ -33,11 +45,43 @@ class Stage(Settings):
 
 
 class Select(Settings):
-    by: Literal["vote", "judge"] = "vote"
+    """Other keys are the options of another package's selector."""
+
+    model_config = ConfigDict(extra="allow")
+
+    by: str = "vote"
     judges: int = Field(default=3, ge=1, le=32)
     model: str | None = None
     threshold: float = Field(default=1.0, gt=0, le=1)
     """The judges are skipped when the leading answer has this share of the vote."""
+
+    @field_validator("by", mode="before")
+    @classmethod
+    def _known(cls, by: Any) -> Any:
+        """In Python, `by` may be a class in place of its name."""
+        if isinstance(by, type):
+            by = SELECTORS.add(by.__name__.lower(), by)
+        SELECTORS.named(by)
+        return by
+
+    @model_validator(mode="after")
+    def _takes_its_options(self) -> Self:
+        is_ours = self.by in SELECTORS.built_in
+        taken = {} if is_ours else inspect.signature(SELECTORS[self.by].__init__).parameters
+        if unknown := (self.model_extra or {}).keys() - taken.keys():
+            raise ValueError(f"unknown key {min(unknown)}: {self.by} has no such option")
+        return self
+
+    def module(self) -> Any:
+        """A new selector; None for the plain vote."""
+        if self.by == "judge":
+            return Judge(self.judges, threshold=self.threshold)
+        selector = SELECTORS[self.by]
+        return selector and selector(**(self.model_extra or {}))
+
+    @property
+    def share(self) -> Share:
+        return Share(Source(channel=self.by, model=self.model))
 
 
 class Plan(Settings):
@@ -68,7 +112,7 @@ class Plan(Settings):
         if self.select.by != "judge":
             return []
         traces = sum(need.calls for source in self.sources for need in source.needs())
-        return [Need("judge", self.select.judges, rules=traces + 4, replies=traces)]
+        return [Need(Judge, self.select.judges, rules=traces + 4, replies=traces)]
 
     def most_calls(self, inputs: int = 1) -> int:
         """For a task with so many test inputs, retries aside."""

@@ -1,28 +1,16 @@
-"""The predictors of one program: all that an optimizer may change."""
+"""The predictors that a plan's steps share: all that an optimizer may change."""
 
-from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import dspy
-from dspy.predict.predict import serialize_object
 from pydantic import TypeAdapter, ValidationError
 
+from abduce.dspy_private import serialize_object
 from abduce.errors import InputError
-from abduce.signatures import SIGNATURES
+from abduce.programs.module import Module, Predictor
+from abduce.programs.steps.base import STEPS, Step
 from abduce.tasks.settings import Settings
-
-# Which of the config's roles plays each step.
-STEP_ROLES = {
-    "propose": "propose",
-    "summarize": "summarize",
-    "write": "implement",
-    "explore": "implement",
-    "decompose": "implement",
-    "implement": "implement",
-    "repair": "repair",
-    "answer": "default",
-    "judge": "judge",
-}
 
 
 class PromptState(Settings):
@@ -30,48 +18,75 @@ class PromptState(Settings):
     demos: tuple[dict[str, Any], ...] = ()
 
 
-class Prompts(dspy.Module):
-    """One `dspy.Predict` per step, as an attribute named after it, shared by every channel.
+class Prompts(Module):
+    """One predictor for all the steps of one name, as an attribute of that name.
 
-    Only the steps that a plan uses become predictors, so optimizers spend nothing on the others.
-    Saved prompts for other steps are kept aside, for a plan that needs them later.
+    Assigning to the attribute swaps it in every such step. Only the steps that a plan uses are
+    attributes, so optimizers spend nothing on the others, which are kept for a later plan.
     """
 
     def __init__(self, saved: dict[str, PromptState] | None = None) -> None:
         super().__init__()
-        self._saved = dict(saved or {})
+        # DSPy finds predictors in lists and dicts, and does not look inside these two.
+        self._steps: set[Step] = set()
+        self._unused = SimpleNamespace()
+        for name, state in (saved or {}).items():
+            setattr(self._unused, name, restored(Predictor(STEPS[name].signature), state))
 
-    def need(self, steps: Iterable[str]) -> None:
-        for step in steps:
-            if hasattr(self, step):
-                continue
-            predictor = dspy.Predict(SIGNATURES[step])
-            if saved := self._saved.get(step):
-                predictor.signature = predictor.signature.with_instructions(saved.instructions)
-                predictor.demos = list(saved.demos)
-            setattr(self, step, predictor)
+    def share(self, module: dspy.Module) -> None:
+        """Give the steps in `module` the shared predictors, unless they were given their own."""
+        for _, step in list(module.named_sub_modules(Step)):
+            if type(step.predictor) is Predictor and step.signature is STEPS[step.name].signature:
+                self._steps.add(step)
+                known = vars(self).get(step.name) or vars(self._unused).pop(step.name, None)
+                setattr(self, step.name, known or step.predictor)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        for step in vars(self).get("_steps", ()):
+            if step.name == name:
+                step.predictor = value
+
+    def for_another_plan(self) -> "Prompts":
+        other = Prompts()
+        vars(other._unused).update(self._all())
+        return other
 
     def state(self) -> dict[str, PromptState]:
         """Instructions and demos as JSON values. No model, endpoint or key is among them."""
-        current = {
-            step: _state_of(predictor)
-            for step in SIGNATURES
-            if (predictor := getattr(self, step, None))
-        }
-        return self._saved | current
+        return {name: state_of(item) for name, item in self._all().items() if _is_stock(name, item)}
+
+    def holds_all_of(self, program: dspy.Module) -> bool:
+        """Whether `state` restores every predictor of `program`: none was swapped or added."""
+        stock = {id(item) for name, item in self._all().items() if _is_stock(name, item)}
+        return all(id(predictor) in stock for predictor in program.predictors())
+
+    def _all(self) -> dict[str, Any]:
+        used = {name: vars(self)[name] for name in STEPS if name in vars(self)}
+        return vars(self._unused) | used
 
 
-def checked(saved: dict[str, PromptState]) -> dict[str, PromptState]:
-    """Raises `InputError` for prompts that would fail, or be ignored, only when they are used."""
-    for step, prompt in saved.items():
-        if step not in SIGNATURES:
-            raise InputError(f"there is no step {step!r}: the steps are {', '.join(SIGNATURES)}")
-        if not prompt.instructions.strip():
-            raise InputError(f"the instructions of {step} are empty")
-        for number, demo in enumerate(prompt.demos, 1):
-            if fault := _demo_fault(demo, SIGNATURES[step]):
-                raise InputError(f"demo {number} of {step} {fault}")
-    return saved
+def _is_stock(name: str, predictor: Any) -> bool:
+    fields = STEPS[name].signature.fields
+    return (
+        isinstance(predictor, dspy.Predict) and predictor.signature.fields.keys() == fields.keys()
+    )
+
+
+def state_of(predictor: Any) -> PromptState:
+    """DSPy's optimizers also give predictors whole tasks as demos, which no prompt shows."""
+    signature = predictor.signature
+    demos = [plain_demo(demo, signature) for demo in predictor.demos]
+    shown = [demo for demo in demos if not _missing(demo, signature)]
+    return PromptState(instructions=signature.instructions, demos=tuple(shown))
+
+
+def restored(predictor: Any, state: PromptState) -> Any:
+    """`predictor`, changed in place to have the instructions and demos of `state`."""
+    if state.instructions != predictor.signature.instructions:
+        predictor.signature = predictor.signature.with_instructions(state.instructions)
+    predictor.demos = list(state.demos)
+    return predictor
 
 
 def plain_demo(demo: Any, signature: Any) -> dict[str, Any]:
@@ -80,16 +95,22 @@ def plain_demo(demo: Any, signature: Any) -> dict[str, Any]:
     return {name: serialize_object(demo[name]) for name in names}
 
 
-def _state_of(predictor: Any) -> PromptState:
-    """DSPy's optimizers also give predictors whole tasks as demos, which no prompt shows."""
-    signature = predictor.signature
-    demos = [plain_demo(demo, signature) for demo in predictor.demos]
-    shown = [demo for demo in demos if not _missing(demo, signature)]
-    return PromptState(instructions=signature.instructions, demos=tuple(shown))
+def checked(saved: dict[str, PromptState]) -> dict[str, PromptState]:
+    """Raises `InputError` for prompts that would fail, or be ignored, only when they are used."""
+    for step, prompt in saved.items():
+        if step not in STEPS:
+            raise InputError(f"there is no step {step!r}: the steps are {', '.join(STEPS)}")
+        if not prompt.instructions.strip():
+            raise InputError(f"the instructions of {step} are empty")
+        for number, demo in enumerate(prompt.demos, 1):
+            if fault := _demo_fault(demo, STEPS[step].signature):
+                raise InputError(f"demo {number} of {step} {fault}")
+    return saved
 
 
 def _missing(demo: dict[str, Any], signature: Any) -> list[str]:
-    return [name for name in ("puzzle", *signature.output_fields) if not demo.get(name)]
+    needed = [*signature.input_fields][:1] + [*signature.output_fields][-1:]
+    return [name for name in needed if not demo.get(name)]
 
 
 def _demo_fault(demo: dict[str, Any], signature: Any) -> str | None:

@@ -3,19 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import dspy
 
 from abduce import sandbox
 from abduce.errors import NoRuleError, ProviderError, StoppedError
-from abduce.programs.candidate import Call, Candidate, TraceStep
+from abduce.programs.candidate import Call, Candidate, TraceStep, with_shared_cost
 from abduce.programs.export import exported
 from abduce.programs.job import Job
-from abduce.programs.judge import Ballot
 from abduce.programs.vote import Rank
 from abduce.tasks import Task, Value
 from abduce.tasks.task import plain
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """One judge's verdict."""
+
+    picks: tuple[Value, ...]
+    """Up to two distinct answers, best first; none if this judge failed."""
+    reasons: str
+    position: int | None
+    """Where its first pick stood in its order, from 0; None for an answer of its own."""
+    shown: int
+    chain: tuple[TraceStep, ...] = field(default=(), compare=False, repr=False)
 
 
 class Decision(NamedTuple):
@@ -98,9 +111,13 @@ class Result(dspy.Prediction):
 
 
 def conclude(
-    job: Job, candidates: list[Candidate], decisions: list[Decision], *, need_function: bool
+    task: Task,
+    job: Job,
+    candidates: list[Candidate],
+    decisions: list[Decision],
+    *,
+    need_function: bool,
 ) -> Result:
-    task = job.task
     backing = [_backers(task, decision) for decision in decisions]
     agreement = Counter(id(candidate) for backers in backing for candidate in backers)
     lead = _lead(candidates, agreement, need_function or not task.test)
@@ -118,6 +135,8 @@ def conclude(
         halt = ProviderError(min(job.failed_calls))
     calls = sorted(job.calls)  # not in the order of arrival, which varies
     errors = [item.error for item in candidates if item.error and item.error != str(halt)]
+    costed = with_shared_cost(candidates, [call for call in calls if call.step != "judge"])
+    lead = next((new for old, new in zip(candidates, costed, strict=True) if old is lead), None)
     return Result(
         task=task,
         status=status,
@@ -129,7 +148,7 @@ def conclude(
         cost_usd=math.fsum(call.cost_usd for call in calls),
         spent_usd=math.fsum(call.cost_usd for call in calls if not call.cached),
         lead=lead,
-        candidates=candidates,
+        candidates=costed,
         decisions=decisions,
         receipts=calls,
         notes=sorted(job.notes),

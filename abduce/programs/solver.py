@@ -1,32 +1,42 @@
 """The one module that runs any plan."""
 
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import dspy
 
 from abduce.errors import InputError
-from abduce.programs.allotment import allot
+from abduce.programs.allotment import Allotted, allot
+from abduce.programs.backends import HOW_TO_ADD_A_MODEL, Backend, Model
 from abduce.programs.candidate import Candidate
-from abduce.programs.channels import CHANNELS, RecordedChannel, Share
-from abduce.programs.channels.base import EVERY_MODEL
-from abduce.programs.job import Job, each
-from abduce.programs.judge import Judge
+from abduce.programs.channels import CHANNELS, Channel
+from abduce.programs.job import Job
+from abduce.programs.module import Module
 from abduce.programs.plan import DEFAULT_PLAN, Plan, load_plan
-from abduce.programs.prompts import STEP_ROLES, Prompts
-from abduce.programs.result import Decision, Result, conclude
+from abduce.programs.prompts import Prompts
+from abduce.programs.result import Result
 from abduce.programs.runtime import Runtime
-from abduce.programs.vote import leading_share, tally
+from abduce.programs.selecting import result_of, select
+from abduce.programs.source import Share
+from abduce.programs.steps import Step
+from abduce.programs.vote import tally
 from abduce.tasks import Task, parse_task
 
-HOW_TO_ADD_A_MODEL = "name one with --model (such as ollama_chat/qwen3) or in abduce.toml"
 
+class Solver(Module):
+    """Runs a plan: stage by stage until its stop rules hold, and then the vote or the judge.
 
-class Solver(dspy.Module):
-    """task → stage: channels in parallel → sandbox checks → stop? → … → vote or judge → result.
+    Args:
+        plan: A preset's name, a plan file, or the same data as a dict.
+        runtime: By default it uses DSPy's configured LM, like any other module.
+        prompts: The predictors to start from.
 
-    With no `runtime` it uses DSPy's configured LM, like any other module.
+    Example:
+        result = abduce.Solver("hypothesis-search")(task=task)
     """
 
     def __init__(
@@ -37,36 +47,58 @@ class Solver(dspy.Module):
     ) -> None:
         super().__init__()
         self.prompts = prompts or Prompts()  # first, so that predictors are named prompts.STEP
-        self.plan = load_plan(plan)
         self.runtime = runtime or Runtime()
         self.seen: frozenset[str] = frozenset()
         """Fingerprints of the tasks that its prompts or plan were fitted to."""
-        self.prompts.need(need.step for source in self.plan.sources for need in source.needs())
-        self.judge = Judge(self.plan.select, self.prompts) if self.plan.judge_needs() else None
+        self._build(load_plan(plan))
+
+    def with_plan(self, plan: Plan) -> Self:
+        """A solver of the same class, with the same predictors, that runs another plan."""
+        other = copy.copy(self)
+        other.prompts = self.prompts.for_another_plan()
+        other._build(plan)
+        return other
+
+    def _build(self, plan: Plan) -> None:
+        self.plan = plan
+        self.channels = [
+            CHANNELS[source.channel](self.prompts, **dict(source)) for source in plan.sources
+        ]
+        self.selector = plan.select.module()
+        """None for the plain vote."""
+        if self.selector:
+            self.prompts.share(self.selector)
+
+    @property
+    def stages(self) -> list[list[Channel[Any]]]:
+        channels = iter(self.channels)
+        return [list(islice(channels, len(stage.sources))) for stage in self.plan.stage]
+
+    def models(self, kind: str | None = None) -> list[Model]:
+        """Every model that the plan may call. Raises `InputError` if it cannot run at all."""
+        backend = Job.current().runtime.backend if Job.is_running() else self.runtime.backend
+        found = {model.name: model for model in self._models(backend, kind)}
+        needy = all(channel.source.needs() for channel in self.channels)
+        if needy and backend.buys_candidates and not found:
+            raise InputError(f"this plan needs a model: {HOW_TO_ADD_A_MODEL}")
+        return list(found.values())
+
+    def _models(self, backend: Backend, kind: str | None) -> Iterator[Model]:
+        for channel in self.channels if backend.buys_candidates else ():
+            for need in channel.source.needs():
+                yield from channel.models(backend, need, kind)
+        if isinstance(step := self.selector, Step) and (
+            model := backend.model(step.role, self.plan.select.model, step.own_lm, kind)
+        ):
+            yield model
 
     def model_names(self) -> list[str]:
-        """Every model that the plan may call. Raises `InputError` if it cannot run at all."""
-        runtime, plan = self.runtime, self.plan
-        if runtime.recording:
-            return []
-        if not (on_offer := runtime.model_names()):
-            if all(source.needs() for source in plan.sources):
-                raise InputError(f"this plan needs a model: {HOW_TO_ADD_A_MODEL}")
-            return []
-        wanted = [(source.model, need) for source in plan.sources for need in source.needs()]
-        wanted += [(plan.select.model, need) for need in plan.judge_needs()]
-        names: list[str] = []
-        for named, need in wanted:
-            spread = named == EVERY_MODEL
-            names += on_offer if spread else [runtime.model_for(STEP_ROLES[need.step], named)]
-        return list(dict.fromkeys(names))
+        return [model.name for model in self.models()]
 
     def check(self) -> None:
         """Raise `InputError` now for a model with no route, no price or no key."""
-        models = self.runtime.models
-        for profile in map(self.runtime.profile, self.model_names()):
-            if models and not models.offline:
-                profile.key()
+        for model in self.models():
+            self.runtime.backend.check(model)
 
     def forward(
         self,
@@ -79,74 +111,59 @@ class Solver(dspy.Module):
         Running out of budget is no exception: the best so far is returned, with `halt` set.
         """
         task = task if isinstance(task, Task) else parse_task(task, id="task")
-        # DSPy's `set_lm` names the LM on the predictors instead of in the settings.
-        own = (predictor.lm for predictor in self.prompts.predictors() if predictor.lm)
-        with dspy.context(lm=next(own, dspy.settings.lm)):
-            self.check()
-            return self._solve(task, need_function, on_stage)
+        with Job.open(self.runtime) as job:
+            models = self.models(task.kind.name)
+            for model in models:
+                job.runtime.backend.check(model)
+            stages = allot(self.stages, task, job, need_function=need_function)
+            self._explain(job, stages, has_model=bool(models))
+            candidates = self._sample(task, job, stages, on_stage)
+            searched_only = job.runtime.backend.buys_candidates and not models
+            cannot_choose = isinstance(self.selector, Step) and searched_only
+            if not self.selector or need_function or cannot_choose:
+                return select(task, candidates, need_function=need_function)
+            on_stage("choosing")
+            choice = dspy.Prediction()  # if a selector's call fails, the vote stands
+            share = self.plan.select.share
+            with (
+                Job.open(share=share) as part,
+                part.surviving(),
+                part.serving_others(task, "judge"),
+            ):
+                choice = self.selector(task=task, candidates=candidates)
+            return result_of(task, choice, candidates)
 
-    def _solve(self, task: Task, need_function: bool, on_stage: Callable[[str], None]) -> Result:
-        recording = self.runtime.recording
-        inputs = recording.inputs(task) if recording else list(range(len(task.test)))
-        job = Job(task, self.runtime, inputs)
+    def _sample(
+        self, task: Task, job: Job, stages: list[Allotted], on_stage: Callable[[str], None]
+    ) -> list[Candidate]:
+        backend = job.runtime.backend
+        unsettled = backend.open_inputs(task)
+
+        def run(allotted: tuple[Channel[Any], Share]) -> list[Candidate]:
+            channel, share = allotted
+            with Job.open(share=replace(share, open=unsettled)) as part:
+                return backend.candidates(channel, task, part)
+
         candidates: list[Candidate] = []
-        stages = allot(self.plan, job, need_function=need_function)
         for number, (stage, shares) in enumerate(zip(self.plan.stage, stages, strict=True), 1):
-            if shares:
-                channels = ", ".join(dict.fromkeys(share.source.channel for share in shares))
-                on_stage(f"stage {number}: {channels}")
-                candidates += self._run(job, shares)
-            job.open = [
+            sources = [share.source for _, share in shares]
+            if backend.buys_candidates and any(s.needs() and not s.per_input for s in sources):
+                job.runtime.sandbox.require_confinement()  # before paying for code
+            if sources:
+                on_stage(f"stage {number}: {', '.join(dict.fromkeys(s.channel for s in sources))}")
+            candidates += [item for made in backend.map(run, shares) for item in made]
+            unsettled = [
                 index
-                for index in job.open
+                for index in unsettled
                 if not stage.stop.reached(tally(task.kind, candidates, index))
             ]
-            settled = not job.open if task.test else any(item.verified for item in candidates)
+            settled = not unsettled if task.test else any(item.verified for item in candidates)
             if settled or job.halt:
                 break
+        return candidates
 
-        def decide(index: int) -> Decision:
-            ranks = tally(task.kind, candidates, index)
-            in_doubt = ranks and leading_share(ranks) < self.plan.select.threshold
-            if self.judge and in_doubt and not need_function and self._can_judge(job):
-                on_stage("judging")
-                ruling = self.judge(job=job, index=index, ranks=ranks)
-                return Decision(ruling.attempts, ranks, ruling.ballots)
-            return Decision([rank.value for rank in ranks[:2]], ranks, [])
-
-        indices = range(len(task.test))
-        decisions = each(decide, indices) if self.judge else [*map(decide, indices)]
-        self._explain(job, stages)
-        result = conclude(job, candidates, decisions, need_function=need_function)
-        if dspy.settings.trace is not None and dspy.settings.max_trace_size:
-            dspy.settings.trace.extend(result.chain)
-            del dspy.settings.trace[: -dspy.settings.max_trace_size]
-        return result
-
-    def _run(self, job: Job, shares: Sequence[Share[Any]]) -> list[Candidate]:
-        replays = self.runtime.recording is not None
-        if not replays and any(s.source.needs() and not s.source.per_input for s in shares):
-            self.runtime.sandbox.require_confinement()  # before paying for code
-
-        def run(share: Share[Any]) -> list[Candidate]:
-            if replays:
-                channel: Any = RecordedChannel(self.prompts, self.runtime)
-            else:
-                options = dict(share.source)
-                channel = CHANNELS[share.source.channel](self.prompts, self.runtime, **options)
-            return list(channel(task=job.task, job=job, share=share).candidates)
-
-        batches = [*map(run, shares)] if replays else each(run, shares)
-        return [candidate for batch in batches for candidate in batch]
-
-    def _can_judge(self, job: Job) -> bool:
-        if self.runtime.recording:
-            job.notes.add("A replay makes no call, so the vote stood in for the judge.")
-            return False
-        return bool(self.runtime.model_names()) and not job.halt
-
-    def _explain(self, job: Job, stages: Sequence[Sequence[Share[Any]]]) -> None:
-        if self.plan.most_calls() and not self.runtime.recording and not self.model_names():
+    def _explain(self, job: Job, stages: list[Allotted], *, has_model: bool) -> None:
+        if job.runtime.backend.buys_candidates and not has_model and self.plan.most_calls():
             job.notes.add(f"Only the built-in search ran. To add a model, {HOW_TO_ADD_A_MODEL}.")
         elif not any(stages):
             job.notes.add(

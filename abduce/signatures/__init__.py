@@ -11,10 +11,8 @@ from abduce.signatures.outputs import (
     Program,
     Verdict,
 )
-from abduce.signatures.steps import SIGNATURES
 
 __all__ = [
-    "SIGNATURES",
     "Answer",
     "Choice",
     "FreeForm",

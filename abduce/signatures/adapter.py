@@ -1,16 +1,14 @@
 """The one adapter: the puzzle first and alone, plain words after it, a free-form reply."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dspy
-
-from dspy.lm15 import ImagePart, Message, Response, TextPart  # isort: skip
-from dspy.adapters.base import Prompt
-from dspy.clients.call_result import response_text
-from dspy.clients.requests import build_request
+from dspy.lm15 import ImagePart, Message, Response, TextPart
 from pydantic import TypeAdapter
 
-from abduce.signatures import wording
+from abduce.dspy_private import Prompt, build_request, response_text
+from abduce.signatures import extras, wording
 from abduce.signatures.outputs import Hypotheses, Hypothesis, Picture
 from abduce.signatures.reading import without_thinking
 from abduce.tasks import Task
@@ -22,20 +20,26 @@ _UNFINISHED = {
 
 
 class FreeForm(dspy.Adapter):
-    """Serves one call on one task, and keeps its `response`.
+    """Serves one call of a step on one task, and keeps the `responses`.
 
     The puzzle is the system message, the same for every step, so that providers' prefix caches
     hit. A reply that cannot be read raises `AdapterParseError`; there is never a second call.
+
+    The step's own `signature` says what is wanted. The predictor may have another, with more
+    fields or plainer types, and `default_demos` are shown while it has no demos.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, signature: Any, default_demos: Sequence[Any] = ()) -> None:
         super().__init__()
         self.task = task
-        self.response: Response | None = None
+        self.responses: list[Response] = []
+        self._name, field = list(signature.output_fields.items())[-1]
+        self._reader = _reader(field.annotation)
+        self._default_demos = default_demos
 
     @property
     def reply(self) -> str:
-        return (self.response and response_text(self.response)) or ""
+        return "\n\n".join(response_text(response) or "" for response in self.responses)
 
     def __call__(
         self,
@@ -46,53 +50,82 @@ class FreeForm(dspy.Adapter):
         inputs: dict[str, Any],
     ) -> list[dict[str, Any]]:
         request = build_request(lm, self.format(signature, demos, inputs), lm_kwargs)
-        self.response = lm(request, rollout_id=lm_kwargs.get("rollout_id"))
-        if problem := _UNFINISHED.get(self.response.finish_reason):
+        self.responses.append(response := lm(request, rollout_id=lm_kwargs.get("rollout_id")))
+        if problem := _UNFINISHED.get(response.finish_reason):
             raise UnreadableReply(problem, signature)
-        return [self.parse(signature, self.reply)]
+        return [self.parse(signature, response_text(response) or "")]
 
-    def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
-        name, field = next(iter(signature.output_fields.items()))
+    def format(self, signature: Any, demos: Sequence[Any], inputs: dict[str, Any]) -> Prompt:
+        name, reader, others = self._outputs(signature)
+        puzzle = inputs.get("puzzle") or wording.puzzle(self.task)
+        if not any(name in demo for demo in demos):
+            demos = self._default_demos
         # A task is never its own demo, and one made for another step is no demo of this.
-        usable = [
-            d for d in demos if d.get(name) and d.get("puzzle") not in (None, inputs["puzzle"])
-        ]
-        shown = [pair for demo in usable if (pair := self._demo(signature, demo))]
+        usable = [d for d in demos if d.get(name) and d.get("puzzle") not in (None, puzzle)]
         blocks = [
-            wording.demos(shown),
+            wording.demos([pair for demo in usable if (pair := self._demo(signature, demo))]),
             *_sections(signature, inputs),
             signature.instructions,
-            _reader(field.annotation).request(self.task),
+            extras.request(others),
+            reader and reader.request(self.task),
         ]
         text = _encodable("\n\n".join(filter(None, blocks)))
         pictures = [value for value in inputs.values() if isinstance(value, Picture)]
         parts = [*(ImagePart(data=picture.png_base64) for picture in pictures), TextPart(text)]
-        system = _encodable(f"{wording.introduction(self.task)}\n\n{inputs['puzzle']}")
+        system = _encodable(f"{wording.introduction(self.task)}\n\n{puzzle}")
         return Prompt(system=system, messages=(Message.user(parts),))
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
-        name, field = next(iter(signature.output_fields.items()))
+        name, reader, others = self._outputs(signature)
         reply = without_thinking(completion)
+        if not reply.strip():
+            raise UnreadableReply("the reply is empty", signature)
+        values = extras.read(others, reply)
+        if not reader:  # a model that leaves out the last label has still answered
+            return values | {name: reply.strip() if values[name] is None else values[name]}
+        is_typed = _reader(signature.output_fields[name].annotation)
+        return values | {name: self._read(reader, reply, signature) if is_typed else reply}
+
+    def wanted(self, prediction: Any) -> Any:
+        """The step's output in a prediction, where a user's predictor may have left plain text."""
+        output = prediction[self._name] if self._name in prediction else prediction.values()[-1]
+        if self._reader is Hypotheses and isinstance(output, list):
+            return [Hypothesis(text=str(getattr(item, "text", item))) for item in output]
+        if not self._reader or isinstance(output, self._reader):
+            return output
+        return self._read(self._reader, str(output), dspy.Signature)
+
+    def _read(self, reader: Any, reply: str, signature: Any) -> Any:
         try:
-            if not reply.strip():
-                raise ValueError("the reply is empty")
-            return {name: _reader(field.annotation).read(reply, self.task.kind)}
+            return reader.read(reply, self.task.kind)
         except ValueError as error:
             raise UnreadableReply(str(error), signature) from None
 
+    def _outputs(self, signature: Any) -> tuple[str, Any, dict[str, Any]]:
+        """The field that a reply ends with, its reader, and the fields that are only labelled."""
+        fields = signature.output_fields
+        for name, field in fields.items():
+            if reader := _reader(field.annotation) or (name == self._name and self._reader):
+                return name, reader, {key: item for key, item in fields.items() if key != name}
+        return list(fields)[-1], None, fields
+
     def _demo(self, signature: Any, demo: Any) -> tuple[str, str] | None:
         """Its question and its reply; None if it holds an answer of another kind."""
-        name, field = next(iter(signature.output_fields.items()))
-        # A demo loaded from JSON holds plain dicts.
-        output = TypeAdapter(field.annotation).validate_python(demo[name])
-        if isinstance(output, list):
-            reply = wording.numbered([item.text for item in output])
-        elif any(map(self.task.kind.output_fault, getattr(output, "values", []))):
-            return None
-        else:
-            reply = output.reply(self.task.kind)
+        name, reader, others = self._outputs(signature)
+        paragraphs, output = extras.written(others, demo), demo[name]
+        if reader and not isinstance(output, str):
+            # A demo loaded from JSON holds plain dicts.
+            annotation = list[Hypothesis] if reader is Hypotheses else reader
+            output = TypeAdapter(annotation).validate_python(output)
+            if isinstance(output, list):
+                output = wording.numbered([item.text for item in output])
+            elif any(map(self.task.kind.output_fault, getattr(output, "values", []))):
+                return None
+            else:
+                output = output.reply(self.task.kind)
         given = {key: demo.get(key) for key in signature.input_fields if key != "picture"}
-        return "\n\n".join([demo["puzzle"], *_sections(signature, given)]), reply
+        question = "\n\n".join([demo["puzzle"], *_sections(signature, given)])
+        return question, "\n\n".join([*paragraphs, output] if reader else paragraphs)
 
 
 class UnreadableReply(dspy.AdapterParseError):
@@ -102,16 +135,19 @@ class UnreadableReply(dspy.AdapterParseError):
 
 
 def _reader(annotation: Any) -> Any:
-    return Hypotheses if annotation == list[Hypothesis] else annotation
+    """The type that asks for and reads such a value; None for a plain type, such as `str`."""
+    if annotation == list[Hypothesis]:
+        return Hypotheses
+    return annotation if hasattr(annotation, "request") and hasattr(annotation, "read") else None
 
 
 def _sections(signature: Any, inputs: dict[str, Any]) -> list[str]:
     sections = []
     for name, field in signature.input_fields.items():
-        value, heading = inputs.get(name), field.json_schema_extra["desc"]
+        value, heading = inputs.get(name), extras.described(name, field) or name
         if isinstance(value, Picture):
             sections.append(f"{heading}.")
-        elif name != "puzzle" and value not in (None, ""):
+        elif name not in ("puzzle", "task") and value not in (None, ""):
             sections.append(wording.headed(heading, str(value)))
     return sections
 

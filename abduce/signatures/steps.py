@@ -13,7 +13,7 @@ from abduce.signatures.outputs import Answer, Hypothesis, Move, Outline, Picture
 _TESTS = "New inputs, whose outputs are not known"
 
 
-class Propose(dspy.Signature):
+class ProposeSignature(dspy.Signature):
     """Work out the rule. Describe it so exactly that someone who has not seen the examples could
     apply it to a new input."""
 
@@ -21,7 +21,7 @@ class Propose(dspy.Signature):
     hypothesis: Hypothesis = OutputField()
 
 
-class Summarize(dspy.Signature):
+class SummarizeSignature(dspy.Signature):
     """Some of the proposed rules may be wrong, and some say the same thing. Merge them into a
     short list of different rules, the most likely first. Keep each one specific and complete
     enough to program on its own."""
@@ -32,7 +32,7 @@ class Summarize(dspy.Signature):
     hypotheses: list[Hypothesis] = OutputField()
 
 
-class Write(dspy.Signature):
+class WriteSignature(dspy.Signature):
     """Work out the rule and write it as a Python function that works on new inputs too."""
 
     puzzle: str = InputField()
@@ -40,7 +40,7 @@ class Write(dspy.Signature):
     program: Program = OutputField()
 
 
-class Explore(dspy.Signature):
+class ExploreSignature(dspy.Signature):
     """Find the rule and write it as a Python function that works on new inputs too. Until you are
     satisfied, you can run Python to study the examples or to try your function."""
 
@@ -51,7 +51,7 @@ class Explore(dspy.Signature):
     move: Move = OutputField()
 
 
-class Decompose(dspy.Signature):
+class DecomposeSignature(dspy.Signature):
     """Plan a program for the suggested rule as two to five small functions, each with one job."""
 
     puzzle: str = InputField()
@@ -59,7 +59,7 @@ class Decompose(dspy.Signature):
     outline: Outline = OutputField()
 
 
-class Implement(dspy.Signature):
+class ImplementSignature(dspy.Signature):
     """Write the suggested rule as a Python function that works on new inputs too. Where its
     wording is unclear or does not fit the examples, follow the examples."""
 
@@ -73,7 +73,7 @@ class Implement(dspy.Signature):
     program: Program = OutputField()
 
 
-class Repair(dspy.Signature):
+class RepairSignature(dspy.Signature):
     """Find what is wrong with the program, or with the rule behind it, and correct it. Do not add
     special cases for single examples."""
 
@@ -85,7 +85,7 @@ class Repair(dspy.Signature):
     program: Program = OutputField()
 
 
-class Solve(dspy.Signature):
+class AnswerSignature(dspy.Signature):
     """Give the output for the test input, and explain your reasoning."""
 
     puzzle: str = InputField()
@@ -102,7 +102,7 @@ class Solve(dspy.Signature):
     answer: Answer = OutputField()
 
 
-class Judge(dspy.Signature):
+class JudgeSignature(dspy.Signature):
     """The candidates were made independently, and their order means nothing. Decide which answer
     to the test input is right, and which different answer is the next most likely. Check each
     line of reasoning against the examples: agreement is not proof."""
@@ -111,16 +111,3 @@ class Judge(dspy.Signature):
     test: str = InputField(desc="Test input")
     candidates: str = InputField(desc="Candidates")
     verdict: Verdict = OutputField()
-
-
-SIGNATURES: dict[str, type[dspy.Signature]] = {
-    "propose": Propose,
-    "summarize": Summarize,
-    "write": Write,
-    "explore": Explore,
-    "decompose": Decompose,
-    "implement": Implement,
-    "repair": Repair,
-    "answer": Solve,
-    "judge": Judge,
-}

@@ -3,10 +3,9 @@ import re
 import pytest
 
 from abduce.models import estimate_tokens
-from abduce.programs import Prompts, Recording, Runtime
+from abduce.programs import Recording, Runtime
 from abduce.programs.job import Job
-from abduce.programs.judge import Judge
-from abduce.programs.plan import Select
+from abduce.programs.steps import Judge
 from abduce.programs.vote import tally
 from abduce.tasks import make_task
 from tests.data import PUBLIC_DATA, needs_public_data
@@ -112,8 +111,8 @@ def test_the_largest_recorded_pool_fits_a_32k_judge_and_says_what_did_not(serve)
     )
 
     server = serve("FIRST: A")
-    job = Job(task, Runtime(server.models(context=32_000, max_tokens=4000)), [index])
-    Judge(Select(by="judge", judges=1), Prompts())(job=job, index=index, ranks=ranks)
+    with Job.open(Runtime(server.models(context=32_000, max_tokens=4000))) as job:
+        Judge(judges=1)(task=task, candidates=[c for rank in ranks for c in rank.backers])
 
     prompt = server.requests[0].text
     shown = [rank for rank in ranks if f"Its answer:\n{task.kind.show(rank.value)}\n" in prompt]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from abduce.signatures import SIGNATURES
+from abduce.programs.steps.base import STEPS
 
 FOLDER = Path(__file__).parent / "exchanges"
 
@@ -36,7 +36,9 @@ def test_todays_prompts_were_answered_readably_and_rightly(cli, serve, kind):
     result = cli("solve", "task.json", "--plan", FOLDER / "plan.toml", "--json").json
 
     assert not stale, "these prompts changed: have a capable model answer them again"
-    assert set(server.steps) == SIGNATURES.keys()
+    assert set(server.steps) == {
+        name for name, step in STEPS.items() if "tests." not in step.__module__
+    }
     assert (result["failures"], left) == ({}, [])
     assert not result["reasons"][0][0].startswith("No verdict")
     assert stored["task"]["test"][0]["output"] in result["attempts"][0]

@@ -1,7 +1,7 @@
 import ast
 import time
 
-from abduce.programs.job import each
+from abduce.programs.parallel import each
 from abduce.tasks.syntax import parse_source
 
 SOURCE = "x = " + "[" * 20 + "1" + "]" * 20 + "\n"

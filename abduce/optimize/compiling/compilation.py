@@ -19,8 +19,8 @@ from abduce.optimize.fitting import caveats, check_models, check_plan, program_a
 from abduce.optimize.splits import fingerprints, split
 from abduce.programs import Artifact, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
+from abduce.programs.backends import HOW_TO_ADD_A_MODEL
 from abduce.programs.plan import DEFAULT_PLAN
-from abduce.programs.solver import HOW_TO_ADD_A_MODEL
 
 RESERVE_MARGIN = 1.5
 MAX_RESERVED_SHARE = 0.5

@@ -14,7 +14,8 @@ from abduce.optimize.compiling.lessons import Lesson, lessons
 from abduce.optimize.compiling.trials import State, Trials
 from abduce.programs import Prompts, Solver
 from abduce.programs.prompts import plain_demo
-from abduce.signatures import SIGNATURES, Answer, Hypothesis, wording
+from abduce.programs.steps.base import STEPS
+from abduce.signatures import Answer, Hypothesis, wording
 
 MAX_DEMOS = 3
 MAX_DEMO_BYTES = 8000
@@ -39,7 +40,7 @@ def labelled(trials: Trials, problems: Sequence[Problem]) -> Pools:
             test = task.kind.show(task.test[0])
             pools["answer"].append(puzzle | {"test": test, "answer": answer})
     plain = {
-        step: [plain_demo(demo, SIGNATURES[step]) for demo in pool]
+        step: [plain_demo(demo, STEPS[step].signature) for demo in pool]
         for step, pool in pools.items()
         if step in trials.steps
     }
@@ -83,7 +84,8 @@ class _Student(Prompts):
 
     def __init__(self, steps: Sequence[str], taught: Callable[[Problem], list[Lesson]]) -> None:
         super().__init__()
-        self.need(steps)
+        for step in steps:
+            setattr(self, step, dspy.Predict(STEPS[step].signature))
         self.taught = taught
 
     def forward(self, problem: Problem) -> None:
@@ -104,7 +106,7 @@ def drawn(state: State, pools: Pools, seed: int, number: int) -> State:
         steps = chance.sample(steps, (len(steps) + 1) // 2)
     for step in steps:
         shuffled = chance.sample(pools[step], len(pools[step]))
-        predictor = few_shot.compile(dspy.Predict(SIGNATURES[step]), trainset=shuffled)
+        predictor = few_shot.compile(dspy.Predict(STEPS[step].signature), trainset=shuffled)
         state[step] = state[step].model_copy(update={"demos": tuple(predictor.demos)})
     return state
 
@@ -116,6 +118,6 @@ def merged(*several: Pools) -> Pools:
 
 def _fits(solver: Solver, demo: dict[str, Any]) -> bool:
     """Whether a full set of such demos leaves half of the context for the real puzzle."""
-    room = min(solver.runtime.profile(name).prompt_room for name in solver.model_names())
+    room = min(model.profile.prompt_room for model in solver.models())
     size = len(json.dumps(demo, separators=(",", ":")))
     return size <= min(MAX_DEMO_BYTES, room // (2 * MAX_DEMOS))

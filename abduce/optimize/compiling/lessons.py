@@ -9,10 +9,11 @@ from abduce.optimize.compiling.trials import Outcome
 from abduce.programs import Candidate
 from abduce.programs.candidate import TraceStep
 from abduce.programs.prompts import plain_demo
-from abduce.signatures import SIGNATURES, Outline, Program, feedback, wording
+from abduce.programs.steps.base import STEPS
+from abduce.signatures import Outline, Program, feedback, wording
 
 # An optimizer's new instructions make a new signature, with the same fields.
-_STEPS = {tuple(signature.fields): step for step, signature in SIGNATURES.items()}
+_STEPS = {tuple(step.signature.fields): name for name, step in STEPS.items()}
 
 
 class Lesson(NamedTuple):

@@ -10,7 +10,7 @@ from abduce.eval.searchers import Searchers
 from abduce.models import Models
 from abduce.optimize.splits import Split, families, fingerprints, split
 from abduce.programs import Runtime, Solver
-from abduce.programs.job import each
+from abduce.programs.parallel import each
 from abduce.search import Rule
 from abduce.signatures import wording
 from abduce.tasks import Task

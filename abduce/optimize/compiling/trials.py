@@ -12,7 +12,7 @@ from abduce.eval import Problem, TaskScore, score_task
 from abduce.models import CallFailed, MeteredLM
 from abduce.optimize.fitting import finished
 from abduce.programs import Prompts, Result, Solver
-from abduce.programs.job import each
+from abduce.programs.parallel import each
 from abduce.programs.prompts import PromptState
 
 CLEARLY_CHEAPER = 0.75

@@ -13,8 +13,8 @@ from abduce.optimize.tuning.outcome import Tuned
 from abduce.optimize.tuning.tuner import Options, Tuner
 from abduce.programs import Recording, Runtime, Solver
 from abduce.programs.api import PlanLike, build_solver
+from abduce.programs.backends import HOW_TO_ADD_A_MODEL
 from abduce.programs.plan import DEFAULT_PLAN
-from abduce.programs.solver import HOW_TO_ADD_A_MODEL
 
 TRIALS = 50
 

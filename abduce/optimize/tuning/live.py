@@ -20,8 +20,8 @@ from abduce.optimize.tuning.estimates import (
 from abduce.optimize.tuning.measure import Bench, Run
 from abduce.optimize.tuning.space import Space
 from abduce.programs import Plan, load_plan
-from abduce.programs.channels.base import EVERY_MODEL, Source
 from abduce.programs.plan import Select
+from abduce.programs.source import EVERY_MODEL, Source
 
 FIRST_LAP = 4
 """Tasks. Each further lap doubles the number run."""

@@ -11,7 +11,7 @@ from abduce.eval import Problem, TaskScore, score_task
 from abduce.eval.scores import any_right
 from abduce.optimize.fitting import finished
 from abduce.programs import Plan, Prompts, Result, Runtime, Solver
-from abduce.programs.job import each
+from abduce.programs.parallel import each
 from abduce.search import Rule
 from abduce.tasks import Task
 

@@ -14,8 +14,9 @@ from abduce.errors import InputError
 from abduce.eval import Problem
 from abduce.optimize.tuning.estimates import Floats
 from abduce.programs import Candidate, Solver
-from abduce.programs.channels import CHANNELS, Source
-from abduce.programs.channels.repair import MAX_REPAIRS
+from abduce.programs.channels import CHANNELS
+from abduce.programs.source import Source
+from abduce.programs.steps.repair import MAX_REPAIRS
 from abduce.programs.vote import vote_weight
 
 MOST_ORDERS = 24

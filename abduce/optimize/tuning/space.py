@@ -11,11 +11,10 @@ from typing import Any
 from optuna.trial import BaseTrial
 
 from abduce.programs import Plan, Solver
-from abduce.programs.channels import CHANNELS, Source
-from abduce.programs.channels.base import MAX_SAMPLES
+from abduce.programs.channels import CHANNELS
 from abduce.programs.channels.hypothesis import HypothesisSource
 from abduce.programs.plan import Stage
-from abduce.programs.prompts import STEP_ROLES
+from abduce.programs.source import MAX_SAMPLES, Source
 from abduce.programs.stop import Stop
 
 ALWAYS_ON_OFFER: dict[str, dict[str, Any]] = {
@@ -133,8 +132,8 @@ class Space:
 
 def _options(source: Source, start: Solver, *, is_used: bool) -> dict[str, list[Any]]:
     runtime = start.runtime
-    by_role = runtime.model_for(STEP_ROLES[source.needs()[0].step], None)
-    others = [name for name in runtime.model_names() if name != by_role]
+    by_role = runtime.backend.model(source.needs()[0].step.role)
+    others = [name for name in runtime.backend.names() if by_role and name != by_role.name]
     options: dict[str, list[Any]] = {"model": [source.model, *([None, *others] if others else [])]}
     if isinstance(source, HypothesisSource):
         # A summary depends on the whole set of proposals, so there are few sets and sizes.

@@ -26,7 +26,7 @@ from abduce.optimize.tuning.pool import Pool
 from abduce.optimize.tuning.replay import ReplaySearch
 from abduce.optimize.tuning.study import Search, Study, opened
 from abduce.programs import Artifact, Plan, Solver
-from abduce.programs.prompts import STEP_ROLES
+from abduce.programs.steps.base import STEPS
 
 LIVE_FRONTIER = 1 / 4, 1 / 2
 """Shares of the price asked for. Dearer plans are pruned, so nothing is known of them."""
@@ -81,11 +81,11 @@ class Tuner:
         self._held_out = [problem for split in self._splits for problem in split.held_out]
         models = start.runtime.models
         names = dict.fromkeys([*models.names, *start.model_names()]) if models else {}
-        self._profiles = [start.runtime.profile(name) for name in names]
+        self._profiles = [models.profile(name) for name in names] if models else []
         self._setting = digest(
             Artifact.of(start).model_dump(mode="json"),
             [(item.name, item.identity, repr(item.tiers)) for item in self._profiles],
-            [models.name_for(role) for role in STEP_ROLES.values()] if models else None,
+            [models.name_for(step.role) for step in STEPS.values()] if models else None,
             float(options.price),
             seed,
         )

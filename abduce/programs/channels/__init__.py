@@ -1,15 +1,16 @@
-"""Every way to turn a task into candidates. A new channel is one module and one line here."""
+"""Every way that a plan can turn a task into candidates."""
 
 from typing import Any
 
-from abduce.programs.channels.base import Channel, Share, Source
+from abduce.programs.channels.base import Channel
 from abduce.programs.channels.code import CodeChannel
 from abduce.programs.channels.direct import ImageChannel, TextChannel
 from abduce.programs.channels.hypothesis import HypothesisChannel
 from abduce.programs.channels.recorded import RecordedChannel
 from abduce.programs.channels.search import SearchChannel
+from abduce.tasks.plugins import extensions
 
-CHANNELS: dict[str, type[Channel[Any]]] = {
+_BUILT_IN: dict[str, type[Channel[Any]]] = {
     "search": SearchChannel,
     "code": CodeChannel,
     "hypothesis": HypothesisChannel,
@@ -17,6 +18,7 @@ CHANNELS: dict[str, type[Channel[Any]]] = {
     "image": ImageChannel,
     "recorded": RecordedChannel,
 }
+CHANNELS = extensions("abduce.channels", _BUILT_IN)
 
 __all__ = [
     "CHANNELS",
@@ -26,7 +28,5 @@ __all__ = [
     "ImageChannel",
     "RecordedChannel",
     "SearchChannel",
-    "Share",
-    "Source",
     "TextChannel",
 ]

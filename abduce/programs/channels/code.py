@@ -1,74 +1,52 @@
 """Programs written straight from the examples, with or without a Python tool."""
 
-from dataclasses import replace
+from typing import ClassVar
 
+import dspy
 from pydantic import Field
 
-from abduce.programs.asking import Asked
-from abduce.programs.candidate import Candidate, Cost
-from abduce.programs.channels.base import Channel, Need, SampledSource, Share, Work
-from abduce.programs.channels.repair import MAX_REPAIRS, Draft, with_repairs
-from abduce.programs.job import each
-from abduce.sandbox import entry_point
-from abduce.signatures import wording
+from abduce.programs.channels.base import Channel
+from abduce.programs.source import Need, Requests, SampledSource, Tunable, View
+from abduce.programs.steps import Explore, Repair, Write
+from abduce.programs.steps.repair import MAX_REPAIRS
+from abduce.tasks import Task
 
 
 class CodeSource(SampledSource):
     channel: str = "code"
+    view: View = "cells"
     repairs: int = Field(default=0, ge=0, le=MAX_REPAIRS)
     tool: bool = False
     runs: int = Field(default=4, ge=1, le=32)
     """How many times the model may use the tool."""
 
+    tunable: ClassVar[Tunable] = SampledSource.tunable | {
+        "repairs": range(4),
+        "tool": (False, True),
+    }
+
     def needs(self) -> list[Need]:
-        first = Need("write", self.samples)
+        first = Need(Write, self.samples)
         if self.tool:
-            first = Need(
-                "explore", self.samples * (self.runs + 1), rules=self.runs, replies=self.runs
-            )
-        repairs = Need("repair", self.samples * self.repairs, rules=2, replies=1)
+            turns = self.samples * (self.runs + 1)
+            first = Need(Explore, turns, rules=self.runs, replies=self.runs)
+        repairs = Need(Repair, self.samples * self.repairs, rules=2, replies=1)
         return [first, repairs] if self.repairs else [first]
 
-    def numbering(self) -> tuple[str, str, int]:
-        return ("explore" if self.tool else "write"), self.view, self.samples
+    def first_requests(self) -> Requests:
+        return Requests(Need(self.needs()[0].step, self.samples), self.view)
 
 
 class CodeChannel(Channel[CodeSource]):
     settings = CodeSource
 
-    def candidates(self, work: Work, share: Share[CodeSource]) -> list[Candidate]:
-        source, task = share.source, work.job.task
-        inputs = source.inputs_for_programs(task)
+    def build(self, source: CodeSource) -> None:
+        if source.tool:
+            self.write: Write = Explore(source.samples, source.runs, view=source.view)
+        else:
+            self.write = Write(source.samples, view=source.view)
+        self.repair = Repair(source.repairs, view=source.view) if source.repairs else None
 
-        def write(number: int) -> Draft:
-            sample = share.first_request + number
-            if source.tool:
-                asked = _explore(work, sample, source.runs, inputs)
-            else:
-                asked = work.ask("write", sample, **inputs)
-            return Draft(work.program(share, number, asked), asked)
-
-        return with_repairs(work, share, each(write, range(source.samples)), source.repairs, inputs)
-
-
-def _explore(work: Work, sample: int, runs: int, inputs: dict[str, str]) -> Asked:
-    """Runs what the model asks for until it gives its program. The log becomes the trace."""
-    task = work.job.task
-    variables = {
-        "train_inputs": [example.input for example in task.train],
-        "train_outputs": [example.output for example in task.train],
-        "test_inputs": list(task.test),
-    }
-    turns: list[str] = []
-    cost, previous = Cost(), None
-    while True:
-        log, runs_left = "\n\n".join(turns), runs - len(turns)
-        asked = work.ask("explore", sample, previous, **inputs, log=log, runs_left=runs_left)
-        cost = cost.plus(asked.cost)
-        if not (asked.output and asked.output.is_experiment and runs_left):
-            if asked.output and not entry_point(asked.output.source):
-                asked = replace(asked, output=None, error="the tool's runs ended with no program")
-            return replace(asked, reply="\n\n".join([*turns, asked.reply]), cost=cost)
-        printed = work.job.printed(asked.output.source, variables)
-        turns.append(wording.tool_turn(asked.reply, printed))
-        previous = asked
+    def forward(self, task: Task) -> dspy.Prediction:
+        written = self.write(task=task)
+        return self.repair(task=task, candidates=written.candidates) if self.repair else written

@@ -1,31 +1,20 @@
 """Hypothesis Search: propose rules in words, reduce them, implement each, repair."""
 
-from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
+import dspy
 from pydantic import Field, model_validator
 
-from abduce.programs.asking import Asked
-from abduce.programs.candidate import Candidate, Cost
-from abduce.programs.channels.base import (
-    EVERY_MODEL,
-    MAX_SAMPLES,
-    Channel,
-    ModelSource,
-    Need,
-    Share,
-    Work,
-)
-from abduce.programs.channels.filters import FILTERS, Idea, distinct
-from abduce.programs.channels.parsel import recombined
-from abduce.programs.channels.repair import MAX_REPAIRS, Draft, with_repairs
-from abduce.programs.job import each
-from abduce.signatures import wording
-from abduce.signatures.demos import proposal_demos
+from abduce.programs.channels.base import Channel
+from abduce.programs.source import EVERY_MODEL, MAX_SAMPLES, Need, Requests, Source, Tunable, View
+from abduce.programs.steps import Decompose, Implement, Pick, Propose, Repair, Shortlist, Summarize
+from abduce.programs.steps.repair import MAX_REPAIRS
+from abduce.tasks import Task
 
 
-class HypothesisSource(ModelSource):
+class HypothesisSource(Source):
     channel: str = "hypothesis"
+    view: View = "cells"
     hypotheses: int = Field(default=8, ge=0, le=MAX_SAMPLES)
     """How many to propose. Those that a person gave come first, and pass every filter."""
     filter: Literal["none", "summarize", "rank", "human"] = "none"
@@ -39,6 +28,8 @@ class HypothesisSource(ModelSource):
     """The most recombined programs to run per outline."""
     demos: bool = True
     """Show two built-in worked examples when proposing, unless the prompt has its own."""
+
+    tunable: ClassVar[Tunable] = {"hypotheses": range(1, 65), "repairs": range(4)}
 
     @model_validator(mode="after")
     def _one_model(self) -> Self:
@@ -57,87 +48,62 @@ class HypothesisSource(ModelSource):
         per_outline = self.programs + 1  # and the best recombination
         return self.kept * (self.decompositions * per_outline or self.programs)
 
+    @property
+    def variant(self) -> dict[str, Any]:
+        """With no filter, the number of hypotheses only says how much to buy."""
+        if self.filter == "none":
+            return {name: value for name, value in super().variant.items() if name != "hypotheses"}
+        return super().variant | {"hypotheses": self.hypotheses, "keep": self.keep}
+
     def needs(self) -> list[Need]:
         outlines = self.kept * self.decompositions
         written = (outlines or self.kept) * self.programs
         needs = [
-            Need("implement", written, rules=1, replies=bool(outlines)),
-            Need("propose", self.hypotheses),
-            Need("summarize", self.filter == "summarize", rules=self.hypotheses),
-            Need("answer", self.hypotheses * (self.filter == "rank"), rules=1),
-            Need("decompose", outlines, rules=1),
-            Need("repair", self.slots * self.repairs, rules=3, replies=1),
+            Need(Implement, written, rules=1, replies=bool(outlines)),
+            Need(Propose, self.hypotheses),
+            Need(Summarize, self.filter == "summarize", rules=self.hypotheses),
+            Need(Shortlist, self.hypotheses * (self.filter == "rank"), rules=1),
+            Need(Decompose, outlines, rules=1),
+            Need(Repair, self.slots * self.repairs, rules=3, replies=1),
         ]
         return [need._replace(calls=int(need.calls)) for need in needs if need.calls]
 
-    def numbering(self) -> tuple[str, str, int]:
-        return "propose", self.view, self.hypotheses or 1
+    def first_requests(self) -> Requests:
+        return Requests(Need(Propose, self.hypotheses or 1), self.view)
 
 
 class HypothesisChannel(Channel[HypothesisSource]):
     settings = HypothesisSource
 
-    def candidates(self, work: Work, share: Share[HypothesisSource]) -> list[Candidate]:
-        source, task = share.source, work.job.task
-        inputs = source.inputs_for_programs(task)
-        ideas, shared = self._ideas(work, share, inputs["puzzle"])
-        # Each brief is a hypothesis, with the outline to follow under Parsel.
-        briefs = [(idea, idea.asked, "") for idea in ideas]
+    def build(self, source: HypothesisSource) -> None:
+        view = source.view
+        self.implement = Implement(source.programs, combinations=source.combinations, view=view)
+        self.propose = self.narrow = self.decompose = self.repair = None
+        if source.hypotheses:
+            self.propose = Propose(source.hypotheses, demos=source.demos, view=view)
+            self.narrow = _filter(source)
         if source.decompositions:
-            orders = [(idea, n) for idea in ideas for n in range(source.decompositions)]
-            outlines = each(lambda order: _outline(work, *order, inputs["puzzle"]), orders)
-            shared += outlines
-            briefs = [
-                (idea, asked, wording.code(asked.output.source))
-                for (idea, _), asked in zip(orders, outlines, strict=True)
-                if asked.output
-            ]
-        stride = source.programs + bool(source.decompositions)
+            self.decompose = Decompose(source.decompositions, view=view)
+        if source.repairs:
+            self.repair = Repair(source.repairs, view=view)
 
-        def implement(at: int) -> list[Draft]:
-            idea, parent, outline = briefs[at]
-
-            def write(n: int) -> Draft:
-                asked = work.ask(
-                    "implement", n, parent, **inputs, hypothesis=idea.text, outline=outline
-                )
-                candidate = work.program(share, at * stride + n, asked, hypothesis=idea.text)
-                return Draft(candidate, asked)
-
-            drafts = each(write, range(source.programs))
-            if outline:
-                sample = share.first_slot + at * stride + source.programs
-                drafts += recombined(work.job, drafts, sample, source.combinations)
-            return drafts
-
-        drafts = [draft for drafts in each(implement, range(len(briefs))) for draft in drafts]
-        made = with_repairs(work, share, drafts, source.repairs, inputs)
-        if not made:
-            error = next((asked.error for asked in shared if asked.error), "there is no hypothesis")
-            made = [work.candidate(share, 0, Asked("", work.model_for("implement"), error=error))]
-        overhead = Cost().plus(*(asked.cost for asked in shared)).split(len(made))
-        return [replace(candidate, cost=candidate.cost.plus(overhead)) for candidate in made]
-
-    def _ideas(
-        self, work: Work, share: Share[HypothesisSource], puzzle: str
-    ) -> tuple[list[Idea], list[Asked]]:
-        """The hypotheses to implement, and every call made for them."""
-        source, task = share.source, work.job.task
-        origin = Asked(f"given/{share.first_request}/{share.first_slot}", "")
-        given = [Idea(text, origin) for text in task.hypotheses]
-        if not source.hypotheses:
-            return distinct(given), []
-        demos = self.prompts.propose.demos
-        if source.demos and not any("hypothesis" in demo for demo in demos):
-            demos = proposal_demos(task.kind.name)
-        samples = range(share.first_request, share.first_request + source.hypotheses)
-        proposals = each(lambda n: work.ask("propose", n, puzzle=puzzle, demos=demos), samples)
-        ideas = [Idea(asked.output.text, asked) for asked in proposals if asked.output]
-        more: list[Asked] = []
-        if ideas and not work.job.halt:
-            ideas, more = FILTERS[source.filter](work, ideas, source.kept, puzzle)
-        return distinct([*given, *ideas]), [*proposals, *more]
+    def forward(self, task: Task) -> dspy.Prediction:
+        proposed = self.propose(task=task).hypotheses if self.propose else []
+        if self.narrow:
+            proposed = self.narrow(task=task, hypotheses=proposed).hypotheses
+        hypotheses = [*task.hypotheses, *proposed]
+        if self.decompose:
+            hypotheses = self.decompose(task=task, hypotheses=hypotheses).hypotheses
+        written = self.implement(task=task, hypotheses=hypotheses)
+        return self.repair(task=task, candidates=written.candidates) if self.repair else written
 
 
-def _outline(work: Work, idea: Idea, number: int, puzzle: str) -> Asked:
-    return work.ask("decompose", number, idea.asked, puzzle=puzzle, hypothesis=idea.text)
+def _filter(source: HypothesisSource) -> Any:
+    match source.filter:
+        case "summarize":
+            return Summarize(source.kept, view=source.view)
+        case "rank":
+            return Shortlist(source.kept)
+        case "human":
+            return Pick()
+    return None

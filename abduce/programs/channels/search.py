@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
+import dspy
+
 from abduce.programs.candidate import Candidate
-from abduce.programs.channels.base import Channel, Share, Source, Work
+from abduce.programs.channels.base import Channel
+from abduce.programs.job import Job
+from abduce.programs.source import Source
+from abduce.tasks import Task
 
 MAX_RULES = 4
 
@@ -14,25 +19,22 @@ class SearchSource(Source):
 
 
 class SearchChannel(Channel[SearchSource]):
-    settings = SearchSource
+    settings, is_free = SearchSource, True
 
-    def candidates(self, work: Work, share: Share[SearchSource]) -> list[Candidate]:
-        job, kind = work.job, work.job.task.kind
+    def forward(self, task: Task) -> dspy.Prediction:
+        job, kind = Job.current(), task.kind
         job.runtime.sandbox.warm(as_array=kind.takes_array)
         found: list[Candidate] = []
         given: set[tuple[int, str]] = set()
-        for rule in job.runtime.search(job.task)[:MAX_RULES]:
+        for rule in job.runtime.search(task)[:MAX_RULES]:
             candidate = Candidate(
-                channel="search",
-                model="",
-                sample=share.first_slot + len(found),
+                sample=len(found),
                 rule=rule.sentence,
                 trace=f"Rule: {rule.sentence}",
                 sure=frozenset(index for index, sure in enumerate(rule.sure) if sure),
                 rival=bool(found),
-                weight=share.source.weight,
             )
-            candidate = job.checked(candidate, rule.program, trusted=True)
+            candidate = job.checker(task).checked(candidate, rule.program, trusted=True)
             if not candidate.verified:
                 continue
             # Rivals are one search's doubts, not more witnesses: each answer gets one vote.
@@ -40,4 +42,4 @@ class SearchChannel(Channel[SearchSource]):
             fresh = {index: candidate.answers[index] for index, _ in sorted(keys - given)}
             given |= keys
             found.append(replace(candidate, answers=fresh))
-        return found
+        return dspy.Prediction(candidates=found)

@@ -38,7 +38,7 @@ def able(kind):
 
 
 def test_every_channel_is_in_the_suite_or_needs_no_model():
-    assert {item["channel"] for item in SOURCES.values()} == CHANNELS.keys() - {
+    assert {item["channel"] for item in SOURCES.values()} == CHANNELS.built_in.keys() - {
         "search",
         "recorded",
     }

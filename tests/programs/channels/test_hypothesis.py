@@ -31,9 +31,9 @@ def test_hypothesis_search_goes_through_every_step_and_a_second_run_is_free(serv
     assert len({request.puzzle for request in server.requests}) == 1, "the prefix is not shared"
     assert server.requests[0].text.count("<other_puzzle>") == 2
     assert [step[0].signature.__name__ for step in result.chain] == [
-        "Propose",
-        "Summarize",
-        "Repair",
+        "ProposeSignature",
+        "SummarizeSignature",
+        "RepairSignature",
     ]
     assert run(server, "hypothesis-search").summary() == result.summary() | {
         "spent_usd": 0,
