@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from abduce.errors import StoppedError as StoppedError
     from abduce.eval import evaluate as evaluate
     from abduce.eval import load_dataset as load_dataset
+    from abduce.eval import score_submission as score_submission
     from abduce.models import Models as Models
     from abduce.optimize.compiling import compile as compile
     from abduce.optimize.tuning import tune as tune
@@ -83,6 +84,7 @@ _HOMES = {
     "Program": "signatures",
     "evaluate": "eval",
     "load_dataset": "eval",
+    "score_submission": "eval",
     "compile": "optimize.compiling",
     "tune": "optimize.tuning",
     "apply": "tables",
