@@ -5,17 +5,19 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import date, datetime, time
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
-CellType: TypeAlias = Literal["text", "formula", "number", "date", "time", "boolean"]
+CellType: TypeAlias = Literal["text", "formula", "number", "date", "time", "duration", "boolean"]
 """What a column's examples are. formula: text that a spreadsheet would run, typed on purpose."""
 
 # A sign or @ alone starts amounts, phone numbers and handles. It takes a call or a link to harm.
 FORMULA = re.compile(r"\s*(?:=|[-+@].*?(?:[A-Za-z]\d*\s*\(|[|!]))", re.DOTALL)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(\.[0-9]+)?")
+_DURATION = re.compile(r"(-?)([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]{1,6})?))?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?")
 
 
@@ -28,7 +30,7 @@ class UnfitError(ValueError):
 
 
 def text_of(value: Any) -> str:
-    """A cell as a person would type it: 3 for 3.0, ISO dates, and nothing for a missing value."""
+    """A cell as a person would type it: 3 for 3.0, ISO dates, 30:30:00, and "" if it is missing."""
     match value:
         case str():
             return value
@@ -38,18 +40,21 @@ def text_of(value: Any) -> str:
             return str(value).lower()
         case float() if math.isnan(value):
             return ""
-        case float() if value.is_integer():
-            return str(int(value))
-        case float():
-            return f"{Decimal(f'{value:.15g}'):f}"  # as spreadsheets do, so 0.1 + 0.2 is 0.3
+        case float():  # the fewest digits that give this very number, with no exponent
+            return f"{Decimal(repr(float(value) + 0.0)):f}".removesuffix(".0")
         case Decimal():
             return f"{value:f}"
         case datetime() if value != value:  # NaT
             return ""
         case datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
+        case timedelta():
+            minutes, rest = divmod(abs(value), timedelta(minutes=1))
+            seconds = f"{rest.total_seconds():09.6f}".removesuffix(".000000")
+            return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds}"
         case list() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+            with suppress(TypeError, ValueError):  # keys that are not text
+                return json.dumps(value, ensure_ascii=False, default=str)
     return "" if type(value).__name__ == "NAType" else str(value)  # pandas may not be loaded
 
 
@@ -79,6 +84,8 @@ def _type_of(value: Any) -> CellType:
             return "date"
         case time():
             return "time"
+        case timedelta():
+            return "duration"
     return "text"
 
 
@@ -86,7 +93,7 @@ def parsed(text: str, cell_type: CellType) -> Any:
     """The typed value of an answer. Raises `UnfitError` if it has none, or would lose a part."""
     try:
         return _PARSERS.get(cell_type, str)(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise UnfitError(f"the answer is not a {cell_type}, as the examples are") from None
 
 
@@ -102,9 +109,17 @@ def _date(text: str) -> datetime:
     return datetime.fromisoformat(text)
 
 
+def _duration(text: str) -> timedelta:
+    if not (found := _DURATION.fullmatch(text)):
+        raise ValueError(text)
+    length = timedelta(hours=int(found[2]), minutes=int(found[3]), seconds=float(found[4] or 0))
+    return -length if found[1] else length
+
+
 _PARSERS: dict[CellType, Callable[[str], Any]] = {
     "number": _number,
     "date": _date,
     "time": time.fromisoformat,
+    "duration": _duration,
     "boolean": lambda text: bool(["false", "true"].index(text.lower())),
 }

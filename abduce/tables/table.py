@@ -1,4 +1,4 @@
-"""What every format offers: named columns, rows in batches, and a copy with one column changed."""
+"""What every format offers: named columns, rows in batches, and a copy with cells changed."""
 
 import re
 import unicodedata
@@ -15,10 +15,12 @@ BATCH_ROWS = 8192
 HEADER_ROWS = 100
 """How far down a header is looked for."""
 MAX_NAMES_LISTED = 40
+CLEAR = None
+"""In the place of a new cell: the cell is to be emptied."""
 
 
 class Target(NamedTuple):
-    """The column to fill. A new one has the index after the last."""
+    """The column to fill. New ones have the indexes after the last, in order."""
 
     name: str
     place: int
@@ -49,7 +51,8 @@ class Batch(ABC):
 
 
 Change: TypeAlias = tuple[Any, list[Any]]
-"""A table's own batch, and for each row the new cell, or "" to leave it as it is."""
+Changes: TypeAlias = tuple[Any, list[list[Any]]]
+"""A table's own batch, and for each target its cells. "" leaves a cell, and `CLEAR` empties it."""
 
 
 class Table(ABC):
@@ -64,8 +67,11 @@ class Table(ABC):
         """Reads the rows afresh. Only these `columns` may be asked for in full."""
 
     @abstractmethod
-    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
+    def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
         """Writes the table to `path`. `changes` holds every batch, in order."""
+
+    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
+        self.save(((batch, [cells]) for batch, cells in changes), [target], path)
 
     def cell(self, answer: str, target: Target) -> Any:
         """What `write` takes for an answer. Raises `UnfitError` if the file cannot hold it."""

@@ -40,7 +40,9 @@ def open_table(
         raise InputError(f"--encoding is for text files, and {path} is not one")
     options = {name: value for name, value in (("encoding", encoding), ("sheet", sheet)) if value}
     try:
-        table: Table = import_module(f"{__name__}.{module}").read(path, wanted, **options)
+        table: Table = import_module(f"{__name__}.{module}").read(
+            path, str(path), wanted, **options
+        )
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     return table

@@ -2,21 +2,31 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, islice, repeat
+from itertools import compress, islice
 from operator import itemgetter, not_
 from pathlib import Path
-from typing import Any
+from statistics import median_high
+from typing import Any, NamedTuple
 
 from abduce.errors import InputError
 from abduce.tables.cells import FORMULA, UnfitError, composed
+from abduce.tables.formats.row_splice import Splicer, appended
 from abduce.tables.formats.text import MAX_ROW_CHARACTERS, TextFile, lines_of
-from abduce.tables.table import Batch, Change, Table, Target, find_header
+from abduce.tables.formats.totals import total_rows
+from abduce.tables.table import Batch, Changes, Table, Target, find_header
 
 SEPARATORS = ",;\t|"
 CHUNK_ROWS = 256
 """Rows are parsed so many at a time, and dropped before the garbage collector has to visit them."""
+
+
+class Shape(NamedTuple):
+    cells: int
+    used: int
+    """How many are left without the empty ones at the end."""
 
 
 @dataclass
@@ -27,9 +37,8 @@ class Records(Batch):
     width: int
     columns: dict[int, list[str]]
     """Those that were asked for, in full."""
-    regular: bool = True
-    """Whether every row has as many cells as the header."""
-    overlong: list[int] = field(default_factory=list)
+    odd: dict[int, Shape] = field(default_factory=dict)
+    """By position, the rows that have fewer or more cells than the header."""
     _picked: tuple[Sequence[int], list[list[str]]] = ((), [])
 
     def read(self) -> int:
@@ -41,10 +50,10 @@ class Records(Batch):
             if not (following := [*islice(reader, CHUNK_ROWS)]):
                 rows.pop()
             if set(map(len, rows)) - {self.width}:
-                self.regular = False
                 for at, row in enumerate(rows, count):
-                    self.overlong += [at] * bool("".join(row[self.width :]).strip())
-                    row += [""] * (self.width - len(row))
+                    if len(row) != self.width:
+                        self.odd[at] = Shape(len(row), len(_trimmed(row)))
+                        row += [""] * (self.width - len(row))
             for place, column in self.columns.items():
                 column += map(itemgetter(place), rows)
             count, rows = count + len(rows), following
@@ -61,7 +70,30 @@ class Records(Batch):
         return composed(self.values(column, at))
 
     def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
-        return dict.fromkeys(self.overlong, "the row has more cells than the header")
+        last = zip(reversed(range(len(self.raw))), self.parse(reversed(self.raw)), strict=False)
+        return self._misshapen(target) | total_rows(last)
+
+    def _misshapen(self, target: int) -> dict[int, str]:
+        """A row of unusual width may have gained or lost a cell anywhere.
+
+        Some files leave out the empty cells that end a row, and some end each with a separator.
+        """
+        blank = {at for at, shape in self.odd.items() if not shape.used}
+        if len(blank) == len(self.odd):
+            return {}
+        widths = {at: self.width for at in range(len(self.raw)) if at not in blank}
+        widths |= {at: shape.cells for at, shape in self.odd.items() if shape.used}
+        answers = self.columns.get(target) or [""] * len(self.raw)
+        unanswered = [width for at, width in widths.items() if not answers[at].strip()]
+        least, counts = median_high(unanswered or widths.values()), Counter(widths.values())
+        found = {}
+        for at, (cells, used) in self.odd.items():
+            if cells > self.width and used:
+                if used > self.width or counts[cells] <= len(widths) / 2:
+                    found[at] = "the row has more cells than the header"
+            elif used and (cells < least or (counts[cells] == 1 and used < max(cells, target))):
+                found[at] = "the row has fewer cells than the others"
+        return found
 
     def size(self) -> int:
         first = map(str.strip, next(iter(self.columns.values())))
@@ -70,15 +102,17 @@ class Records(Batch):
 
 
 class Delimited(Table):
-    def __init__(self, path: Path, wanted: Sequence[str], encoding: str | None = None) -> None:
+    def __init__(
+        self, path: Path, label: str, wanted: Sequence[str], encoding: str | None = None
+    ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_CHARACTERS))
-        self._file = TextFile(path, encoding)
+        self._file = TextFile(path, label, encoding)
         top = lines_of(next(self._file.blocks(), ""))
         if top and "\0" in top[0]:
-            raise InputError(f"{path} is not {self._file.encoding} text: try --encoding utf-16")
+            raise InputError(f"{label} is not {self._file.encoding} text: try --encoding utf-16")
         # With one column there is nothing to go by, so the likeliest comes first.
         hinted = re.findall(r"^sep=(.)[\r\n]", "".join(top[:1]), re.IGNORECASE)
-        likely = hinted or ["\t"] * (path.suffix.lower() in (".tsv", ".tab"))
+        likely = hinted or ["\t"] * bool({".tsv", ".tab"} & {*Path(label.lower()).suffixes})
         headers = {
             (separator, padded): find_header(
                 csv.reader(top, delimiter=separator, skipinitialspace=padded), wanted
@@ -89,7 +123,7 @@ class Delimited(Table):
         (self._separator, padded), header = max(headers.items(), key=lambda item: item[1].merit)
         spaced = [name.startswith(" ") and not name.endswith(" ") for name in header.names[1:]]
         self._padded = padded or (bool(spaced) and all(spaced))
-        super().__init__(str(path), header.names)
+        super().__init__(label, header.names)
         self._top, _ = self._joined(top, 1, header.row + 1)
         if top and len(self._top) <= header.row:
             raise self._open_quote(len(self._top) + 1)
@@ -124,26 +158,41 @@ class Delimited(Table):
         may_run = any(mark in whole for mark in "=(|!") and any(map(FORMULA.match, answers))
         return not may_run and self._file.holds(whole)
 
-    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
-        is_new = target.place == len(self.names)
-        if is_new and not self._file.holds(target.name):
-            raise InputError(f"{target.name!r} cannot be written in {self._file.encoding}")
-        splice = _Splicer(self._separator, self._padded, target.place, is_new)
-        top = list(self._top)
-        if is_new:
-            top[-1] = splice.one(top[-1], *self._quoted([target.name]))
+    def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
+        top, width = list(self._top), len(self.names)
+        splicers = [Splicer(self._separator, self._padded, t.place, width) for t in targets]
+        for target, splicer in zip(targets, splicers, strict=True):
+            if target.place >= width:
+                if not self._file.holds(target.name):
+                    raise InputError(f"{target.name!r} cannot be written in {self._file.encoding}")
+                top[-1] = splicer.one(top[-1], *self._quoted([target.name]))
+        places = [target.place for target in targets]
+        empty = sum(place < width for place in places)
+        are_last = places == [*range(width - empty, width - empty + len(places))]
+        are_last = are_last and empty < width and not self._padded
         with self._file.copy(path) as file:
             file.writelines(top)
-            for batch, cells in changes:
-                is_last = batch.regular and target.place >= len(self.names) - 1
-                file.writelines(splice.all(batch.raw, self._quoted(cells), is_last))
+            for batch, columns in changes:
+                quoted = [*map(self._quoted, columns)]
+                for start in range(0, len(batch.raw), 4 * CHUNK_ROWS):
+                    rows, *cells = (
+                        own[start : start + 4 * CHUNK_ROWS] for own in (batch.raw, *quoted)
+                    )
+                    is_plain = are_last and not batch.odd
+                    if not (text := is_plain and appended(rows, cells, self._separator, empty)):
+                        for splicer, own in zip(splicers, cells, strict=True):
+                            rows = [*map(splicer.one, rows, own)]
+                        text = "".join(rows)
+                    file.write(text)
 
-    def _quoted(self, cells: list[str]) -> list[str]:
+    def _quoted(self, cells: list[Any]) -> list[Any]:
         special = self._special.search
-        if not self._padded and not special("".join(cells)):
+        if not self._padded and not special("".join(filter(None, cells))):
             return cells
         return [
-            '"' + cell.replace('"', '""') + '"' if special(cell) or cell[:1] == " " else cell
+            '"' + cell.replace('"', '""') + '"'
+            if cell and (special(cell) or cell[0] == " ")
+            else cell
             for cell in cells
         ]
 
@@ -178,45 +227,8 @@ class Delimited(Table):
         return InputError(f'{self.label}: a quote (") on line {line:,} is not closed properly')
 
 
-class _Splicer:
-    """Puts a cell into the text of a row, and changes no other character."""
-
-    def __init__(self, separator: str, padded: bool, place: int, is_new: bool) -> None:
-        mark, spaces = re.escape(separator), " *+" * padded
-        # The csv module's grammar: a quote opens a cell only as its first character.
-        cell = f'(?:"(?:[^"]++|"")*+")?+[^{mark}\r\n]*+'
-        self._found = re.compile(f"(?:{spaces}{cell}{mark}){{{place}}}{spaces}({cell})").match
-        self._cells = re.compile(f"(?:^|{mark}){spaces}{cell}").findall
-        self._separator, self._place, self._is_new = separator + " " * padded, place, is_new
-
-    def all(self, raw: list[str], cells: list[str], is_last: bool) -> Iterator[str]:
-        """`is_last`: in every row, the cell is the last or comes just after it."""
-        for start in range(0, len(raw), 4 * CHUNK_ROWS):
-            rows, own = (items[start : start + 4 * CHUNK_ROWS] for items in (raw, cells))
-            yield (is_last and self._appended(rows, own)) or "".join(map(self.one, rows, own))
-
-    def _appended(self, rows: list[str], cells: list[str]) -> str | None:
-        """All at once, if the rows end alike, just where their cells go."""
-        end = rows[0][len(rows[0].rstrip("\r\n")) :]
-        tail = end if self._is_new else self._separator + end
-        if end and all(map(str.endswith, rows, repeat(tail))):
-            *bodies, _ = (text := "".join(rows)).split(tail)
-            if len(bodies) == len(rows) and (end != "\n" or "\r" not in text):
-                return end.join(map(self._separator.join, zip(bodies, cells, strict=True))) + end
-        return None
-
-    def one(self, row: str, cell: str) -> str:
-        if not cell and not (self._is_new and row.strip()):
-            return row
-        if found := self._found(row):
-            if not cell:
-                return row
-            if found[1] == '""' and cell[0] != '"':
-                cell = f'"{cell}"'
-            return f"{row[: found.start(1)]}{cell}{row[found.end(1) :]}"
-        body = row.rstrip("\r\n")
-        missing = self._place + 1 - len(self._cells(body))
-        return f"{body}{self._separator * missing}{cell}{row[len(body) :]}"
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)]
 
 
 read = Delimited

@@ -12,7 +12,7 @@ import pandas as pd
 
 from abduce.errors import InputError
 from abduce.tables.cells import CellType, UnfitError, parsed, type_of
-from abduce.tables.table import BATCH_ROWS, Batch, Change, Table, Target
+from abduce.tables.table import BATCH_ROWS, Batch, Changes, Table, Target
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Frame(Table):
         self._frame = frame
         self._columns: dict[Target, _Existing] = {}
         self.copy: Any = None
-        """What `write` made."""
+        """What `save` made."""
 
     def batches(self, columns: Sequence[int]) -> Iterator[Slice]:
         for start in range(0, len(self._frame), BATCH_ROWS):
@@ -62,9 +62,20 @@ class Frame(Table):
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return self._existing(target).type == "text"
 
-    def write(self, changes: Iterable[Change], target: Target, path: Path | None) -> None:
+    def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
+        columns: list[list[Any]] = [[] for _ in targets]
+        for _, made in changes:
+            for column, cells in zip(columns, made, strict=True):
+                column += cells
+        self.copy = self._frame.copy()
+        for target, cells in zip(targets, columns, strict=True):
+            if target.place < len(self.names):
+                self.copy.isetitem(target.place, self._merged(cells, target))
+            else:
+                self.copy[target.name] = self._merged(cells, target)
+
+    def _merged(self, cells: list[Any], target: Target) -> Any:
         own = self._existing(target).series
-        cells = (cell for _, batch in changes for cell in batch)
         merged = [was if new == "" else new for was, new in zip(own.tolist(), cells, strict=True)]
         column = pd.Series(merged, index=own.index, dtype=object)
         if own.isna().all():
@@ -75,11 +86,7 @@ class Frame(Table):
             column = column.astype(pd.CategoricalDtype(categories, own.cat.ordered))
         else:
             column = column.astype(own.dtype)
-        self.copy = self._frame.copy()
-        if target.place < len(self.names):
-            self.copy.isetitem(target.place, column)
-        else:
-            self.copy[target.name] = column
+        return column
 
     def _existing(self, target: Target) -> _Existing:
         """An empty column's dtype is an accident, so it takes the rule's type instead."""

@@ -1,9 +1,11 @@
-"""Parquet. Other columns pass through as Arrow arrays, and are never converted."""
+"""Parquet. Arrow reads the cells and encodes the filled columns; the others are only copied."""
 
+import base64
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,134 +13,120 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from abduce.errors import InputError
-from abduce.tables.cells import UnfitError, parsed
-from abduce.tables.table import BATCH_ROWS, Batch, Change, Table, Target
-
-ROW_GROUP_BYTES = 2**25
-_NEW_TYPES = {
-    "number": pa.float64(),
-    "date": pa.timestamp("us"),
-    "time": pa.time64("us"),
-    "boolean": pa.bool_(),
-}
+from abduce.tables.formats.arrow import Arrays, ArrowTable
+from abduce.tables.formats.parquet_splice import splice
+from abduce.tables.table import BATCH_ROWS, Changes, Target
+from abduce.tasks.writing import scratch_file
 
 
 @dataclass
-class Columns(Batch):
+class Columns(Arrays):
     data: Any
+    ends_group: bool
 
-    def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
-        array = self.data.column(column)
-        if array.type == pa.float32():  # through text, or 0.1 becomes 0.10000000149
-            array = array.cast(pa.string()).cast(pa.float64())
-        try:
-            return list(array.to_pylist()) if at is None else [array[i].as_py() for i in at]
-        except OverflowError:
-            return [_value(array[i]) for i in (range(len(array)) if at is None else at)]
+    def array(self, column: int) -> Any:
+        return self.data.column(column)
 
 
-class Parquet(Table):
-    def __init__(self, path: Path, wanted: Sequence[str]) -> None:
-        self._path = path
-        self._held: dict[int, bool] = {}
+class Parquet(ArrowTable):
+    def __init__(self, path: Path, label: str, wanted: Sequence[str]) -> None:
+        self._path, self.label = path, label
         with self._opened() as file:
             self._schema, metadata = file.schema_arrow, file.metadata
-        super().__init__(str(path), self._schema.names)
-        codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
+            self._int96 = {leaf.path for leaf in file.schema if leaf.physical_type == "INT96"}
+        super().__init__(label, self._schema.names)
+        self._sizes = [metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)]
+        codec = metadata.row_group(0).column(0).compression if self._sizes else "SNAPPY"
         self._codec = codec if codec in ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4") else "NONE"
 
     def batches(self, columns: Sequence[int]) -> Iterator[Columns]:
         start = 1
         with self._opened() as file:
-            for data in file.iter_batches(BATCH_ROWS):
-                yield Columns(range(start, start := start + len(data)), data)
+            for group, size in enumerate(self._sizes):
+                end = start + size
+                for data in file.iter_batches(BATCH_ROWS, row_groups=[group]):
+                    yield Columns(range(start, start := start + len(data)), data, start == end)
 
-    def cell(self, answer: str, target: Target) -> Any:
-        if _is_text(kind := self._type(target)):
-            return answer
-        try:
-            if pa.types.is_time(kind):
-                return parsed(answer, "time")
-            is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
-            number = parsed(answer, "number") if is_number or pa.types.is_decimal(kind) else None
-            value = pa.scalar(answer).cast(kind).as_py()
-            if isinstance(number, int) and value != number:
-                raise ValueError(answer)
-        except (ValueError, pa.ArrowException):
-            raise UnfitError(f"the answer does not fit the column's type, {kind}") from None
-        return value
+    def own_type(self, place: int) -> Any:
+        return self._schema.field(place).type
 
-    def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
-        return _is_text(self._type(target))
+    def has_values(self, place: int) -> bool:
+        with self._opened() as file:
+            batches = file.iter_batches(BATCH_ROWS, columns=[self.names[place]])
+            return any(data.column(0).null_count < len(data) for data in batches)
 
-    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
-        schema, kind = self._schema_with(target), self._type(target)
-        is_kept = self._has_values(target)
-        group: list[Any] = []
+    def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
+        fields = {target.place: self._field(target) for target in targets}
+        with ExitStack() as stack:
+            files = {place: stack.enter_context(scratch_file()) for place in fields}
+            with ExitStack() as writing:
+                writers = [
+                    writing.enter_context(self._writer(files[place], field))
+                    for place, field in fields.items()
+                ]
+                groups: list[list[Any]] = [[] for _ in targets]
+                for batch, columns in changes:
+                    for target, cells, group, writer in zip(
+                        targets, columns, groups, writers, strict=True
+                    ):
+                        group.append(self.merged(batch, cells, target))
+                        if batch.ends_group:
+                            whole = pa.table([pa.chunked_array(group)], schema=writer.schema)
+                            writer.write_table(whole, row_group_size=len(whole))
+                            group.clear()
+            changed = {
+                place: field
+                for place, field in fields.items()
+                if place >= len(self.names) or field != self._schema.field(place)
+            }
+            try:
+                splice(self._path, files, partial(_amended, changed), path)
+            except (ValueError, LookupError) as error:
+                raise InputError(f"cannot copy {self.label} as Parquet: {error}") from None
+
+    def _field(self, target: Target) -> Any:
+        if target.place >= len(self.names):
+            return pa.field(target.name, self.type(target))
+        return self._schema.field(target.place).with_type(self.type(target)).with_nullable(True)
+
+    @contextmanager
+    def _writer(self, path: Path, field: Any) -> Iterator[Any]:
+        options = {"use_deprecated_int96_timestamps": field.name in self._int96}
         with (
             path.open("wb") as file,
-            pq.ParquetWriter(file, schema, compression=self._codec) as out,
+            pq.ParquetWriter(file, pa.schema([field]), compression=self._codec, **options) as out,
         ):
-            for batch, cells in changes:
-                arrays = batch.data.columns
-                old = arrays[target.place].to_pylist() if is_kept else [None] * len(cells)
-                merged = [was if new == "" else new for was, new in zip(old, cells, strict=True)]
-                arrays[target.place : target.place + 1] = [pa.array(merged, kind)]
-                group.append(pa.record_batch(arrays, schema=schema))
-                if sum(item.nbytes for item in group) > ROW_GROUP_BYTES:
-                    out.write_table(pa.Table.from_batches(group))
-                    group.clear()
-            if group:
-                out.write_table(pa.Table.from_batches(group))
-
-    def _type(self, target: Target) -> Any:
-        """The column's own, unless it is new or wholly empty: then any type is an accident."""
-        own = self._schema.field(target.place).type if target.place < len(self.names) else pa.null()
-        if not ((_is_text(own) and target.type == "text") or self._has_values(target)):
-            return _NEW_TYPES.get(target.type, pa.string())
-        if pa.types.is_dictionary(own):  # pandas leaves room for only 128 categories
-            return pa.dictionary(pa.int32(), own.value_type, own.ordered)
-        return own
-
-    def _has_values(self, target: Target) -> bool:
-        if (place := target.place) not in self._held:
-            arrays = (batch.data.column(place) for batch in self.batches([place]))
-            self._held[place] = place < len(self.names) and any(
-                array.null_count < len(array) for array in arrays
-            )
-        return self._held[place]
-
-    def _schema_with(self, target: Target) -> Any:
-        schema, kind = self._schema, self._type(target)
-        if target.place == len(self.names):
-            return schema.append(pa.field(target.name, kind))
-        old = schema.field(target.place)
-        if old.type == kind:
-            return schema
-        if described := schema.pandas_metadata:  # or pandas would read it as its old type
-            described["columns"] = [c for c in described["columns"] if c["name"] != old.name]
-            schema = schema.with_metadata(schema.metadata | {b"pandas": json.dumps(described)})
-        return schema.set(target.place, old.with_type(kind))
+            yield out
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         try:
-            with pq.ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file:
+            with pq.ParquetFile(
+                self._path,
+                pre_buffer=False,
+                buffer_size=2**20,
+                coerce_int96_timestamp_unit="us",  # nanoseconds reach only from 1677 to 2262
+            ) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"cannot read {self._path} as Parquet: {error}") from None
+            raise InputError(f"cannot read {self.label} as Parquet: {error}") from None
 
 
-def _value(scalar: Any) -> Any:
-    try:
-        return scalar.as_py()
-    except OverflowError:  # as databases store a date of "infinity"
-        return "out of range"
-
-
-def _is_text(kind: Any) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+def _amended(fields: dict[int, Any], key: bytes, value: bytes) -> bytes:
+    """An entry of the metadata. Some repeat the columns' types, and readers go by them."""
+    if not fields:
+        return value
+    if key == b"ARROW:schema":
+        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(value)))
+        own = {name: _amended(fields, name, text) for name, text in (schema.metadata or {}).items()}
+        return base64.b64encode(
+            pa.schema((dict(enumerate(schema)) | fields).values(), own).serialize()
+        )
+    if key == b"pandas":
+        described, names = json.loads(value), [field.name for field in fields.values()]
+        described["columns"] = [c for c in described["columns"] if c["name"] not in names]
+        return json.dumps(described).encode()
+    return value
 
 
 read = Parquet

@@ -1,7 +1,7 @@
 """Sets cells in a worksheet's XML, as a stream, and leaves every other byte alone."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import IO, NamedTuple
 from xml.sax.saxutils import escape, unescape
@@ -32,13 +32,16 @@ _BEFORE_CALCULATION = re.compile(
     rb"(?:sheets|functionGroups|externalReferences|definedNames)\s*/?>"
 )
 _DIMENSION = re.compile(rb'(<(?:\w+:)?dimension ref=")([A-Z]+\d+)(?::([A-Z]+)(\d+))?')
-_DATE, _TIME, _DATE_AND_TIME = 14, 21, 22  # built-in number formats
+_DATE, _TIME, _DATE_AND_TIME, _DURATION = 14, 21, 22, 46  # built-in number formats
 
 
 class Cell(NamedTuple):
     type: str
     """As SpreadsheetML names it. An inlineStr is text, whatever it starts with."""
     value: str
+
+
+EMPTY = Cell("n", "")
 
 
 class Layout(NamedTuple):
@@ -95,36 +98,43 @@ def first_style(sheet: IO[bytes], column: int, header: int) -> bytes | None:
     return None
 
 
-class Styles(NamedTuple):
-    typed: bytes | None
+class Column(NamedTuple):
+    place: int
+    cells: Mapping[int, Cell]
+    """By row number."""
+    typed_style: bytes | None
     """For numbers and dates, in the place of the cell's own."""
-    missing: bytes | None
+    missing_style: bytes | None
     """For a cell that the file leaves out."""
 
 
-def edited(
-    sheet: IO[bytes], column: int, cells: Mapping[int, Cell], styles: Styles, stale: set[int]
-) -> Iterator[bytes]:
-    """The sheet with `cells`, by row number, in `column`.
+def edited(sheet: IO[bytes], columns: Sequence[Column], stale: set[int]) -> Iterator[bytes]:
+    """The sheet with the cells of `columns` set.
 
     In their rows, the formulas of the `stale` columns lose their saved results.
     """
+    numbers = {number for column in columns for number in column.cells}
 
     def widened(size: re.Match[bytes]) -> bytes:
-        last = max(column_index_from_string((size[3] or b"A").decode()), column + 1)
-        bottom = size[4] or b"%d" % max(cells, default=1)
+        last = column_index_from_string((size[3] or b"A").decode())
+        last = max(last, *(column.place + 1 for column in columns))
+        bottom = size[4] or b"%d" % max(numbers, default=1)
         return b"%b%b:%b%b" % (size[1], size[2], get_column_letter(last).encode(), bottom)
 
     placed = 0
     for number, row in _rows(sheet):
         if isinstance(row, bytes):
             yield row if number else _DIMENSION.sub(widened, row)
-        elif cell := cells.get(number):
+        elif number in numbers:
             placed += 1
-            yield _with_cell(_unsaved(row, stale) if stale else row, number, column, cell, styles)
+            text = _unsaved(row, stale) if stale else row[0]
+            for column in columns:
+                if number in column.cells:
+                    text = _with_cell(_ROW.match(text) or row, number, column)
+            yield text
         else:
             yield row[0]
-    if placed != len(cells):
+    if placed != len(numbers):
         raise InputError("the workbook's rows are stored in an unusual way: save it again")
 
 
@@ -136,13 +146,14 @@ def recalculated(book: bytes) -> bytes:
     return re.sub(_CALCULATION, rb'\g<0> fullCalcOnLoad="1"', book)
 
 
-def with_format(styles: bytes, cells: Iterable[Cell]) -> tuple[bytes, bytes | None]:
+def with_format(styles: bytes, kind: str, cells: Iterable[Cell]) -> tuple[bytes, bytes | None]:
     """The styles part with one more, which shows these cells as dates or times, and its index."""
     if not (found := _FORMATS.search(styles)):
         return styles, None
     serials = [float(cell.value) for cell in cells if cell.type == "n"]
     shown = _DATE if all(map(float.is_integer, serials)) else _DATE_AND_TIME
     shown = _TIME if all(serial < 1 for serial in serials) else shown
+    shown = _DURATION if kind == "duration" else shown
     prefix, old = found[1], found[3] or b""
     index = len(_FORMAT.findall(old))
     added = b'<%bxf numFmtId="%d" fontId="0" fillId="0" borderId="0" applyNumberFormat="1"/>'
@@ -150,21 +161,22 @@ def with_format(styles: bytes, cells: Iterable[Cell]) -> tuple[bytes, bytes | No
     return styles[: found.start()] + whole + styles[found.end() :], b"%d" % index
 
 
-def _unsaved(row: re.Match[bytes], columns: set[int]) -> re.Match[bytes]:
+def _unsaved(row: re.Match[bytes], columns: set[int]) -> bytes:
     text, start = row[0], row.start(3) - row.start()
     for place, cell in reversed([*_cells(row)]):
         if place in columns and _FORMULA.search(cell[0]):
             bare = re.sub(rb'\st="\w+"', b"", cell[2]), _VALUE.sub(b"", cell[3])
             made = _tag(cell[1], b"c", *bare)
             text = text[: start + cell.start()] + made + text[start + cell.end() :]
-    return _ROW.match(text) or row
+    return text
 
 
-def _with_cell(row: re.Match[bytes], number: int, column: int, cell: Cell, styles: Styles) -> bytes:
+def _with_cell(row: re.Match[bytes], number: int, own_column: Column) -> bytes:
+    column, cell = own_column.place, own_column.cells[number]
     prefix, content = row[1], row[3] or b""
     start = end = 0
     is_styled_row = _attribute(row[2], b"customFormat") in (b"1", b"true")
-    style = _attribute(row[2], b"s") if is_styled_row else styles.missing
+    style = _attribute(row[2], b"s") if is_styled_row else own_column.missing_style
     for place, old in _cells(row):
         if place > column:
             break
@@ -172,12 +184,12 @@ def _with_cell(row: re.Match[bytes], number: int, column: int, cell: Cell, style
         if place == column:
             style = _attribute(old[2], b"s")
     if cell.type != "inlineStr":
-        style = styles.typed or style
+        style = own_column.typed_style or style
     text = escape(cell.value, {"\r": "&#13;"}).encode()
     if cell.type == "inlineStr":
         value = _tag(prefix, b"is", b"", _tag(prefix, b"t", b' xml:space="preserve"', text))
     else:
-        value = _tag(prefix, b"v", b"", text)
+        value = _tag(prefix, b"v", b"", text) if text else b""
     own = f' r="{get_column_letter(column + 1)}{number}" t="{cell.type}"'.encode()
     made = _tag(prefix, b"c", own + (b' s="%b"' % style if style else b""), value)
     attributes = re.sub(rb'\sspans="[^"]*"', b"", row[2])  # an optional hint, now out of date

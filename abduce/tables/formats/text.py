@@ -1,45 +1,52 @@
-"""A text file read in blocks of whole lines, and written back in the same encoding."""
+"""A text file, gzipped or not, read in blocks of whole lines and written in the same encoding."""
 
 import codecs
+import gzip
 import io
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-import charset_normalizer
+import chardetng_py
 
 from abduce.errors import InputError
 
 BLOCK = 2**20
 MAX_ROW_CHARACTERS = 2**24
+SAMPLE_BYTES = 2**16
+GZIP_MAGIC = b"\x1f\x8b"
 _BOM = "\ufeff"
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class TextFile:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path = path
+    def __init__(self, path: Path, label: str, encoding: str | None) -> None:
+        self._path, self._label = path, label
+        with path.open("rb") as file:
+            self._open: Any = gzip.open if file.read(2) == GZIP_MAGIC else open
+        with self._opened("rb") as file:
+            marked = _UTF16.get(file.read(2))
         try:
-            self.encoding = codecs.lookup(encoding or _detected(path)).name
+            self.encoding = codecs.lookup(encoding or marked or self._detected()).name
             "".encode(self.encoding)
         except LookupError:
             raise InputError(f"unknown encoding {encoding!r}: try utf-8 or cp1252") from None
         # These two codecs would drop the mark that they find, and write one of their own.
         if self.encoding == "utf-16":
-            with path.open("rb") as file:
-                self.encoding += "-be" if file.read(2) == codecs.BOM_UTF16_BE else "-le"
+            self.encoding = marked or "utf-16-le"
         self.encoding = self.encoding.removesuffix("-sig")
-        with self._reading() as file:
+        with self._opened("rt", encoding=self.encoding) as file:
             self._bom = _BOM if file.read(1) == _BOM else ""
 
     def blocks(self) -> Iterator[str]:
-        with self._reading() as file:
+        with self._opened("rt", encoding=self.encoding, newline="") as file:
             file.read(len(self._bom))
             while block := file.read(BLOCK):
                 if len(rest := file.readline(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
                     raise InputError(
-                        f"{self.path} has a line of over {MAX_ROW_CHARACTERS:,} characters"
+                        f"{self._label} has a line of over {MAX_ROW_CHARACTERS:,} characters"
                     )
                 yield block + rest
 
@@ -56,38 +63,41 @@ class TextFile:
             return False
         return True
 
+    def _detected(self) -> str:
+        """UTF-8 or Windows-1252. Any other verdict is too often wrong on names to go by."""
+        sample = b""
+        with self._opened("rb") as file:
+            while len(sample) < SAMPLE_BYTES and (block := file.read(SAMPLE_BYTES)):
+                if not (block := block + file.readline(4 * MAX_ROW_CHARACTERS)).isascii():
+                    sample += b"".join(
+                        line for line in block.splitlines(True) if not line.isascii()
+                    )
+        verdict = chardetng_py.detect(sample, allow_utf8=True).lower().replace("windows-", "cp")
+        if verdict == "utf-8":
+            return "utf-8"
+        for line in sample.splitlines():
+            for word in line.replace(b",", b" ").replace(b";", b" ").split():
+                one, other = (word.decode(name, "replace") for name in (verdict, "cp1252"))
+                if one != other:
+                    raise InputError(
+                        f"{self._label} is not UTF-8, so name its encoding: it has {one[:40]!r} "
+                        f"with --encoding {verdict}, or {other[:40]!r} with --encoding cp1252"
+                    )
+        return "cp1252"
+
     @contextmanager
-    def _reading(self) -> Iterator[TextIO]:
+    def _opened(self, mode: str, **options: str) -> Iterator[Any]:
         try:
-            with self.path.open(encoding=self.encoding, newline="") as file:
+            with self._open(self._path, mode, **options) as file:
                 yield file
         except UnicodeError:
             raise InputError(
-                f"{self.path} is not all {self.encoding} text: name its encoding with --encoding"
+                f"{self._label} is not all {self.encoding} text: name its encoding with --encoding"
             ) from None
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self._label} is a damaged gzip file: {error}") from None
 
 
 def lines_of(text: str) -> list[str]:
     """With their ends, and split at nothing but CR and LF."""
     return io.StringIO(text, newline="").readlines()
-
-
-def _detected(path: Path) -> str:
-    """Judged on the first block that is not ASCII, since nothing before it tells them apart."""
-    with path.open("rb") as file:
-        blocks = iter(partial(file.read, 2**16), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-        while not sample[-2:].isascii() and len(sample) < BLOCK and (more := file.read(2)):
-            sample += more  # so as not to end inside a character
-    # A table is not prose, so no reading is dismissed for looking untidy.
-    matches = charset_normalizer.from_bytes(
-        sample,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1e9,
-        preemptive_behaviour=False,
-    )
-    if not matches:
-        raise InputError(
-            f"{path} is not UTF-8, UTF-16 or Windows-1252 text: name its encoding with --encoding"
-        )
-    return min(matches, key=lambda match: match.encoding == "cp1252").encoding

@@ -1,23 +1,19 @@
-"""xlsx. openpyxl reads the cells; the copy keeps every other part of the archive as it is.
-
-Saving through openpyxl would drop charts, shapes and the saved results of formulas.
-"""
+"""xlsx: which sheet and rows hold the table, and what its cells can take."""
 
 import re
-import shutil
 import warnings
+import weakref
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import count, islice, repeat
 from pathlib import Path
 from typing import Any, Self
 
-import openpyxl
 from openpyxl.cell.cell import ERROR_CODES
 from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.utils import column_index_from_string
@@ -27,9 +23,11 @@ from openpyxl.xml.functions import fromstring
 
 from abduce.errors import InputError
 from abduce.tables.cells import UnfitError, parsed, text_of
-from abduce.tables.formats import sheet_xml
+from abduce.tables.formats import book_reader, book_writer, sheet_xml
+from abduce.tables.formats.book_writer import STYLES
 from abduce.tables.formats.sheet_xml import Cell
-from abduce.tables.table import BATCH_ROWS, Batch, Change, Table, Target, find_header
+from abduce.tables.formats.totals import total_rows
+from abduce.tables.table import BATCH_ROWS, Batch, Changes, Table, Target, find_header
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_CELL_CHARACTERS = 32_767
@@ -37,9 +35,10 @@ MAX_FORMULAS_READ = 2000
 MAX_EXACT_NUMBER = 10**15
 UNSIGNED = "The workbook's digital signature does not hold for the copy."
 RECALCULATE = "Excel updates the formulas on opening. In LibreOffice, press Ctrl+Shift+F9."
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
+_UNWRITABLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|[\ud800-\udfff]|_x[0-9A-Fa-f]{4}_"
+)
 _PADDING = re.compile(rb'formatCode="00+"')
-_STYLES, _BOOK = "xl/styles.xml", "xl/workbook.xml"
 
 
 class Padded(int):
@@ -65,10 +64,10 @@ class Rows(Batch):
 
     def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
         rows = self.rows if at is None else (self.rows[i] for i in at)
-        return [row[column] if column < len(row) else None for row in rows]
+        return [_as_shown(row[column]) if column < len(row) else None for row in rows]
 
     def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
-        found = {}
+        found = total_rows(reversed([*enumerate(self.rows)]))
         for at, saved in enumerate(self.formulas):
             if not saved or text_of(self.values(target, [at])[0]).strip():
                 continue
@@ -91,19 +90,28 @@ class Rows(Batch):
 
 
 class Workbook(Table):
-    def __init__(self, path: Path, wanted: Sequence[str], sheet: str | None = None) -> None:
-        self._path = path
+    def __init__(
+        self, path: Path, label: str, wanted: Sequence[str], sheet: str | None = None
+    ) -> None:
+        self._path, self._file_label = path, label
+        weakref.finalize(self, (held := ExitStack()).close)
+        with self._reporting():
+            with zipfile.ZipFile(path) as archive:
+                if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise InputError(f"{label} unpacks to more than the limit of 4 GB")
+            self._readable = held.enter_context(book_reader.readable(path))
         with self._opened() as book:
             sheets = {item.title: item for item in book.worksheets}
             chosen = [name for name in sheets if not sheet or name.lower() == sheet.lower()]
             if not chosen:
-                raise InputError(f"{path} has no sheet {sheet!r}: it has {', '.join(sheets)}")
-            headers = {name: find_header(_rows(sheets[name]), wanted) for name in chosen}
+                raise InputError(f"{label} has no sheet {sheet!r}: it has {', '.join(sheets)}")
+            tops = {name: ([*map(_as_shown, r)] for r in _rows(sheets[name])) for name in chosen}
+            headers = {name: find_header(rows, wanted) for name, rows in tops.items()}
             self._title, header = max(headers.items(), key=lambda item: item[1].merit)
             alike = [name for name, other in headers.items() if other.matches == header.matches]
             if header.matches and len(alike) > 1:
                 raise InputError(
-                    f"several sheets of {path} have the column {wanted[0]!r}: "
+                    f"several sheets of {label} have the column {wanted[0]!r}: "
                     f"choose with --sheet from {', '.join(alike)}"
                 )
             self._part, self._epoch = sheets[self._title]._worksheet_path, book.epoch
@@ -114,7 +122,7 @@ class Workbook(Table):
         names = header.names
         while names and not names[-1].strip():  # cells that only have a format
             names.pop()
-        super().__init__(f"sheet {self._title!r} of {path}", names)
+        super().__init__(f"sheet {self._title!r} of {label}", names)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Rows]:
         with self._opened() as book, zipfile.ZipFile(self._path) as archive:
@@ -166,6 +174,8 @@ class Workbook(Table):
                 return Cell("n", answer)
             case datetime() | time() if not value.tzinfo and getattr(value, "year", 1904) >= 1904:
                 return Cell("n", repr(to_excel(value, self._epoch)))
+            case timedelta():
+                return Cell("n", repr(value / timedelta(days=1)))
             case str() if len(answer) <= MAX_CELL_CHARACTERS and not _UNWRITABLE.search(answer):
                 return Cell("inlineStr", answer)
         raise UnfitError("a workbook's cell cannot hold the answer")
@@ -173,52 +183,29 @@ class Workbook(Table):
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return False
 
-    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
-        cells: dict[int, Cell] = {}
-        if is_new := target.place == len(self.names):
-            cells[self._header] = self.cell(target.name, target._replace(type="text"))
+    def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
+        columns: dict[Target, dict[int, Cell]] = {target: {} for target in targets}
+        new = [target for target in targets if target.place >= len(self.names)]
+        for target in new:
+            columns[target][self._header] = self.cell(target.name, target._replace(type="text"))
         for batch, made in changes:
-            cells.update((row, cell) for row, cell in zip(batch.numbers, made, strict=True) if cell)
-            if is_new and any(value is not None for value in batch.values(target.place)):
-                raise InputError(
-                    f"{self.label} has values right of its last column, where {target.name!r} "
-                    "would go: add a column with that name"
-                )
-        with (
-            zipfile.ZipFile(self._path) as source,
-            path.open("wb") as file,
-            zipfile.ZipFile(file, "w") as copy,
-        ):
-            edited = {}
-            if _BOOK in source.namelist():
-                edited[_BOOK] = sheet_xml.recalculated(source.read(_BOOK))
-            style = None
-            if target.type not in ("text", "formula"):
-                style = sheet_xml.first_style(source.open(self._part), target.place, self._header)
-            if style is None and target.type in ("date", "time") and _STYLES in source.namelist():
-                edited[_STYLES], style = sheet_xml.with_format(source.read(_STYLES), cells.values())
-            own = (s for columns, s in self._layout.column_styles if target.place in columns)
-            styles = sheet_xml.Styles(style, next(own, None))
-            stale = self.computed_from(target.place)
-            for item in source.infolist():
-                entry = zipfile.ZipInfo(item.filename, item.date_time)
-                entry.compress_type = zipfile.ZIP_DEFLATED
-                with (
-                    source.open(item) as old,
-                    copy.open(entry, "w", force_zip64=item.file_size > 2**30) as new,
-                ):
-                    if item.filename == self._part:
-                        new.writelines(sheet_xml.edited(old, target.place, cells, styles, stale))
-                    elif item.filename in edited:
-                        new.write(edited[item.filename])
-                    else:
-                        shutil.copyfileobj(old, new)
-            is_signed = any(name.startswith("_xmlsignatures/") for name in source.namelist())
-        self.notes = [UNSIGNED] * is_signed + [RECALCULATE] * bool(cells and self._with_formulas)
+            for cells, own in zip(columns.values(), made, strict=True):
+                pairs = zip(batch.numbers, own, strict=True)
+                cells.update((row, cell or sheet_xml.EMPTY) for row, cell in pairs if cell != "")
+            for target in new:
+                if any(value is not None for value in batch.values(target.place)):
+                    raise InputError(
+                        f"{self.label} has values right of its last column, where "
+                        f"{target.name!r} would go: add a column with that name"
+                    )
+        stale = {place for target in targets for place in self.computed_from(target.place)}
+        is_signed = book_writer.copy(self._path, path, self._part, self._header, columns, stale)
+        is_stale = bool(any(columns.values()) and self._with_formulas)
+        self.notes[:] = [UNSIGNED] * is_signed + [RECALCULATE] * is_stale
 
     def _rows(self, sheet: Any, archive: zipfile.ZipFile) -> Iterator[Sequence[Any]]:
         """Asking each cell for its format is slow, so it is done only where some format pads."""
-        if _STYLES in archive.namelist() and _PADDING.search(archive.read(_STYLES)):
+        if STYLES in archive.namelist() and _PADDING.search(archive.read(STYLES)):
             return ([*map(self._shown, row)] for row in _rows(sheet, values_only=False))
         return _rows(sheet)
 
@@ -255,21 +242,30 @@ class Workbook(Table):
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
+        with self._reporting(), self._readable.open("rb") as file:
+            with warnings.catch_warnings(action="ignore"):  # of parts that it would not save
+                book = book_reader.load(file)
+            yield book
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
         try:
-            with zipfile.ZipFile(self._path) as archive:
-                if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise InputError(f"{self._path} unpacks to more than the limit of 4 GB")
-            with self._path.open("rb") as file:
-                with warnings.catch_warnings(action="ignore"):  # of parts that it would not save
-                    book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-                yield book
+            yield
         except InputError:
             raise
         except Exception as error:  # openpyxl has no error of its own for a damaged file
             raise InputError(
-                f"cannot read {self._path} as a workbook (is it damaged, or does it have a "
+                f"cannot read {self._file_label} as a workbook (is it damaged, or does it have a "
                 f"password?): {error}"
             ) from None
+
+
+def _as_shown(value: Any) -> Any:
+    if type(value) is str and "_x" in value:
+        return book_reader.unescaped(value)
+    if type(value) is float and (shown := float(f"{value:.15g}")) == float(f"{value:.12g}"):
+        return shown  # what a formula saved as 0.30000000000000004, its user knows as 0.3
+    return value
 
 
 def _totals_rows(archive: zipfile.ZipFile, sheet: str) -> list[int]:

@@ -69,8 +69,8 @@ def test_quoting_line_ends_and_title_rows_are_kept_byte_for_byte():
     ],
 )
 def test_the_encoding_and_its_mark_are_kept(mark, encoding):
-    written, _ = applied(f"{mark}name;x\nšé;×\n".encode(encoding))
-    assert written == f"{mark}name;x;new\nšé;×;ŠÉ\n".encode(encoding)
+    written, _ = applied(f"{mark}name;x\nZoé;×\n".encode(encoding))
+    assert written == f"{mark}name;x;new\nZoé;×;ZOÉ\n".encode(encoding)
 
 
 def test_the_encoding_is_judged_where_the_file_stops_being_ascii():
@@ -78,9 +78,16 @@ def test_the_encoding_is_judged_where_the_file_stops_being_ascii():
     assert written.endswith("é,É\n".encode("cp1252"))
 
 
-def test_another_encoding_can_be_named():
-    written, _ = applied("name\nжук\n".encode("cp1251"), encoding="cp1251")
-    assert written.decode("cp1251") == "name,new\nжук,ЖУК\n"
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Łucja Kędzierska", "cp1250"), ("Přemysl Kučera", "cp1250"), ("Нина Жукова", "cp1251")],
+)
+def test_another_encoding_is_refused_with_the_option_that_reads_it(name, encoding):
+    content = b"name\n" + b"plain\n" * 20_000 + name.encode(encoding)
+    with pytest.raises(InputError, match=f"'{name.split()[0]}' with --encoding {encoding}"):
+        applied(content)
+    written, _ = applied(content, encoding=encoding)
+    assert written.decode(encoding).endswith(f"{name},{name.upper()}")
 
 
 def test_an_answer_outside_the_encoding_is_doubtful_and_not_mangled():
@@ -98,6 +105,37 @@ def test_a_row_with_a_stray_separator_is_doubtful_since_its_cells_are_out_of_pla
     written, result = applied(b"name,new,city\nLee, Ann,,Rome\nbo,,Oslo\n", guess=True)
     assert written == b"name,new,city\nLee, Ann,,Rome\nbo,BO,Oslo\n"
     assert (result.doubtful, result.doubts[0].rows) == (1, [2])
+
+
+@pytest.mark.parametrize(
+    ("rows", "doubted"),
+    [
+        ("1,a,x,A 2,b,y, c,z, 4,d,w,", [4]),
+        ("1,a,x,A c,z,", [3]),
+        ("1,a,x,A 2,b,y c,z 4,d,w", [4]),
+        ("1,a,x,A 2,b,inc,y, 3,c,z,", [3]),
+        ("1,a,x,A 2,b,y 3,c, 4,d,w", []),  # only the header and the example have the last cell
+        ("1,a,x,A 2,b,y", []),
+        ("1,a,x,A, 2,b,y,, 3,c,z,,", []),  # every row ends in a separator
+        ("1,a,x,A 2,b,y, Total,9,,9", [4]),
+        ("1,a,x,A Total,9,, ,,, Notes,n,,", [3, 5]),
+        ("Total,a,x,A Men,b,y, Total,c,z,", []),
+    ],
+)
+def test_a_row_of_unusual_width_or_of_totals_is_doubtful_and_left_alone(rows, doubted):
+    lines = ["id,name,city,new", *rows.split()]
+    _, result = applied("\n".join(lines).encode(), guess=True)
+    assert [row for group in result.doubts for row in group.rows] == doubted
+    for number, (line, made) in enumerate(zip(lines, read_csv(), strict=True), 1):
+        if number in doubted:
+            assert ",".join(made) == line
+        elif number > 1 and made[1]:
+            assert made[3] == made[1].upper()
+
+
+def test_a_new_column_does_not_hide_that_a_row_is_short():
+    written, _ = applied(b"id,name,city\n1,a,x\nb,y\n3,c,z\n")
+    assert written == b"id,name,city,new\n1,a,x,A\nb,y,\n3,c,z,C\n"
 
 
 @pytest.mark.parametrize("rest", [b"c,d\n", b'c,d\n"e",f\n'])

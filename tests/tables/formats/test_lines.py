@@ -36,3 +36,11 @@ def test_numbers_stay_numbers():
 def test_a_bad_line_is_named(line):
     with pytest.raises(InputError, match=r"line 2 of in\.jsonl"):
         applied(f'{{"name": "a"}}\n{line}\n', write_rule("text"))
+
+
+@pytest.mark.parametrize(
+    "number", ["98765432109876.543", "0.7000000000000001", "1.2345678901234567890123"]
+)
+def test_a_number_reaches_the_rule_with_every_digit(number):
+    made = applied(f'{{"name": {number}}}', write_rule("text", cell_type="number"))
+    assert made == f'{{"name": {number}, "new": {number}}}'

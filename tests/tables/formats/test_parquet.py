@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pandas as pd
@@ -65,3 +65,19 @@ def test_a_date_of_infinity_in_another_column_is_no_obstacle():
     table = {"name": ["oslo", "lima", "cairo", "bern"], "new": ["OSLO", "LIMA", "CAIRO", None]}
     pq.write_table(pa.table(table | {"ends": ends}), "in.parquet")
     assert abduce.fill("in.parquet", "new", out="out.parquet").filled == 1
+
+
+def test_int96_dates_far_from_today_are_read_and_kept():
+    days = pa.array([datetime(9999, 12, 31), datetime(1, 1, 1)])
+    table = pa.table({"name": days, "new": pa.array([days[0], None])})
+    pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True)
+    abduce.apply(write_rule("text", cell_type="date"), "in.parquet", "new", out="out.parquet")
+    made = pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit="us")
+    assert [leaf.physical_type for leaf in made.schema] == ["INT96"] * 2
+    assert made.read().equals(pa.table({"name": days, "new": days}))
+
+
+def test_a_kept_cell_of_the_filled_column_keeps_its_nanoseconds():
+    own = pa.array([1_000_000_001, None], pa.time64("ns"))
+    table, _ = applied({"name": ["x", "00:00:02"], "new": own}, write_rule("text"))
+    assert table["new"].cast(pa.int64()).to_pylist() == [1_000_000_001, 2_000_000_000]

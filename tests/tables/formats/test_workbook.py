@@ -1,6 +1,6 @@
 import re
 import zipfile
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 import openpyxl
@@ -8,6 +8,7 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 import abduce
 from abduce.errors import InputError
@@ -31,11 +32,15 @@ def parts(name):
         return {part: archive.read(part) for part in archive.namelist()}
 
 
-def rewrite_sheet(change):
-    held = parts("in.xlsx")
+def save(held):
     with zipfile.ZipFile("in.xlsx", "w") as archive:
         for part, content in held.items():
-            archive.writestr(part, change(content) if part == SHEET else content)
+            archive.writestr(part, content)
+
+
+def rewrite_sheet(change):
+    held = parts("in.xlsx")
+    save(held | {SHEET: change(held[SHEET])})
 
 
 def column(letter, **options):
@@ -188,3 +193,48 @@ def test_a_formula_that_reads_the_column_is_not_taken_for_its_source():
 def test_a_workbook_without_calculation_settings_is_recalculated_too(last):
     before, after = b"<workbook><sheets>x</sheets>" + last, b"<extLst/></workbook>"
     assert recalculated(before + after) == before + b'<calcPr fullCalcOnLoad="1"/>' + after
+
+
+def test_durations_keep_their_whole_days_in_and_out():
+    lengths = [timedelta(hours=2, minutes=5), timedelta(days=3, minutes=30)]
+    table = workbook([["name"], *([length] for length in lengths)])
+    abduce.apply(write_rule("text"), table, "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")[1:]] == ["02:05:00", "72:30:00"]
+    abduce.apply(write_rule("text", cell_type="duration"), table, "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")[1:]] == lengths
+
+
+def test_a_number_keeps_its_digits_but_not_the_noise_of_a_formula():
+    workbook([["name"], [1.25], [98765432109876.55]])
+    rewrite_sheet(lambda xml: xml.replace(b"1.25", b"0.7000000000000001"))
+    abduce.apply(write_rule("text"), "in.xlsx", "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")[1:]] == ["0.7", "98765432109876.55"]
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_escaped_characters_are_read_as_excel_reads_them(is_shared):
+    held = parts(workbook([["name"], ["a_x000D_b"], ["a_x005F_x000D_b"]]))
+    if is_shared:
+        texts = re.findall(rb"<is>(.*?)</is>", held[SHEET])
+        for at, text in enumerate(texts):
+            held[SHEET] = held[SHEET].replace(
+                b'"inlineStr"><is>%b</is>' % text, b'"s"><v>%d</v>' % at
+            )
+        items = b"".join(b"<si>%b</si>" % text for text in texts)
+        held["xl/strings.xml"] = b'<sst xmlns="%b">%b</sst>' % (SHEET_MAIN_NS.encode(), items)
+        entry = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+        held["[Content_Types].xml"] = held["[Content_Types].xml"].replace(
+            b"</Types>", entry.encode()
+        )
+    save(held)
+    abduce.apply(write_rule("str(len(text))"), "in.xlsx", "new", out="out.xlsx")
+    assert [cell.value for cell in column("B")[1:]] == ["3", "9"]
+
+
+def test_a_strict_workbook_is_filled_and_stays_strict():
+    usual = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    held = parts(workbook([["name"], [datetime(2024, 2, 29)]]))
+    save({name: re.sub(usual, rb"purl.oclc.org/ooxml/\1/", xml) for name, xml in held.items()})
+    assert abduce.apply(write_rule("text + '!'"), "in.xlsx", "new", out="out.xlsx").filled == 1
+    sheet = parts("out.xlsx")[SHEET]
+    assert b"2024-02-29!" in sheet and b"purl.oclc.org" in sheet
