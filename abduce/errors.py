@@ -17,6 +17,12 @@ class NoRuleError(AbduceError):
     exit_status = 1
 
 
+class DoubtError(AbduceError):
+    """A table was written with rows in doubt, and the user asked for that to count as failure."""
+
+    exit_status = 4
+
+
 class StoppedError(AbduceError):
     """Work cannot go on for now. What was paid for is kept, so the same command resumes it."""
 

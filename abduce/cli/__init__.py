@@ -26,7 +26,7 @@ from abduce.errors import AbduceError
 app = typer.Typer(
     help="Find the rule behind a few examples, in words and as a verified Python function.",
     epilog="Exit status: 0 done, 1 no answer, 2 bad input or config, 3 stopped by the budget "
-    "or a provider.",
+    "or a provider, 4 rows in doubt (with --fail-on-doubt).",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, keys among them

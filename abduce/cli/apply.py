@@ -16,6 +16,7 @@ def apply(
     in_place: table_options.InPlace = False,
     sources: table_options.Sources = None,
     guess: table_options.Guess = False,
+    fail_on_doubt: table_options.FailOnDoubt = False,
     encoding: table_options.Encoding = None,
     sheet: table_options.Sheet = None,
     allow: options.Allow = None,
@@ -27,10 +28,11 @@ def apply(
     sandbox.shared().warm()
 
     from abduce.cli import table_show
+    from abduce.cli.table_finish import finish
     from abduce.tables.api import Applying
 
     file = {"out": out, "in_place": in_place, "encoding": encoding, "sheet": sheet}
     applying = Applying(rule, table, column, sources or [], guess, **file)
     with table_show.progress(applying.sweep.report.progress):
         result = applying.run()
-    table_show.outcome(result, guess=guess, as_json=as_json)
+    finish(result, applying.place, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)

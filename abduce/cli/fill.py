@@ -18,6 +18,7 @@ def fill(
     in_place: table_options.InPlace = False,
     sources: table_options.Sources = None,
     guess: table_options.Guess = False,
+    fail_on_doubt: table_options.FailOnDoubt = False,
     export: options.Export = None,
     encoding: table_options.Encoding = None,
     sheet: table_options.Sheet = None,
@@ -34,6 +35,7 @@ def fill(
     """Fill a table's column by the rule that its few typed cells follow."""
     from abduce import sandbox
     from abduce.cli import table_show
+    from abduce.cli.table_finish import finish
     from abduce.tables.place import Place
     from abduce.tasks.writing import export_rule, require_exportable
 
@@ -60,12 +62,10 @@ def fill(
     asks = sys.stdin.isatty() and sys.stderr.isatty() and not (guess or as_json)
     with interruptible(models.budget), table_show.progress(filling.status) as asker.display:
         result = filling.run(guess=guess, ask=asker if asks else None)
-    table_show.outcome(result, guess=guess, as_json=as_json)
     if export:
-        export_rule(export, result.function.file(), made_from=table)
+        export_rule(export, result.function.file(), made_from=place.path)
         say(f"Wrote {export}.", stderr=True)
-    if result.halt:
-        raise result.halt
+    finish(result, place, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)
 
 
 def _preview(filling: "Filling", as_json: bool) -> None:

@@ -82,7 +82,7 @@ class Applying:
         path = None if isinstance(rule, Filled) else Path(rule)
         own = rule.function if isinstance(rule, Filled) else TableRule.read(Path(rule))
         wanted = sources or own.reading(()).columns
-        self._place = place = Place(table, [*wanted, column], **file)
+        self.place = place = Place(table, [*wanted, column], **file)
         function = own.reading(place.split(sources))
         place.require_output()
         place.protect(path, "the rule")
@@ -94,14 +94,14 @@ class Applying:
 
     def run(self) -> Filled:
         sweep = self.sweep
-        with self._place.draft() as draft:
+        with self.place.draft() as draft:
             report = sweep.write(draft)
         notes = list(sweep.table.notes)
         if not sweep.rule.checks:
             notes.append(
                 "This rule was not made by fill, so only rows that it fails on are doubted."
             )
-        return Filled(self._place.result, sweep.target.name, sweep.rule, report, notes=notes)
+        return Filled(self.place.result, sweep.target.name, sweep.rule, report, notes=notes)
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

@@ -12,6 +12,8 @@ from abduce.errors import InputError
 from abduce.tables.cells import CellType, composed, parsed, text_of
 
 BATCH_ROWS = 8192
+FRAME_BATCH_ROWS = 2**16
+"""A data frame is in memory already, and more inputs repeat within a larger batch."""
 HEADER_ROWS = 100
 """How far down a header is looked for."""
 MAX_NAMES_LISTED = 40

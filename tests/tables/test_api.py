@@ -1,12 +1,16 @@
 from datetime import date
 from decimal import Decimal
 
+import duckdb
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import abduce
-from abduce.errors import NoRuleError
+from abduce.errors import InputError, NoRuleError
 from tests.tables.samples import INITIALS, PEOPLE, write_rule
 
 
@@ -64,3 +68,21 @@ def test_a_number_gets_the_kind_of_its_neighbours_and_loses_no_digit(own):
     made = abduce.apply(write_rule("text", cell_type="number"), frame, "n").table["n"].dropna()
     assert made.tolist() == ([1, 2] if made.dtype == float else [1, 2, 2**53 + 1])
     assert isinstance(made[1], Decimal) == isinstance(own, Decimal)
+
+
+@pytest.mark.parametrize(
+    "made", [pl.DataFrame, pl.LazyFrame, pa.table, lambda data: duckdb.from_arrow(pa.table(data))]
+)
+def test_a_frame_of_any_library_comes_back_as_itself(made):
+    days = [date(2021, 3, 4), date(1999, 12, 25), date(2010, 7, 19), date(2024, 2, 9), None]
+    frame = made({"day": days, "year": [2021, 1999, 2010, None, None]})
+    result = abduce.fill(frame, "year")
+    assert type(result.table) is type(frame)
+    filled = nw.from_native(result.table).lazy().collect()
+    assert filled.schema == {"day": nw.Date, "year": nw.Int64}
+    assert filled["year"].to_list() == [2021, 1999, 2010, 2024, None]
+
+
+def test_what_is_no_table_is_named():
+    with pytest.raises(InputError, match="not a list"):
+        abduce.fill([1, 2], "a")

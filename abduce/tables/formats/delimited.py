@@ -103,7 +103,12 @@ class Records(Batch):
 
 class Delimited(Table):
     def __init__(
-        self, path: Path, label: str, wanted: Sequence[str], encoding: str | None = None
+        self,
+        path: Path,
+        label: str,
+        wanted: Sequence[str],
+        encoding: str | None = None,
+        prefers_tabs: bool = False,
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_CHARACTERS))
         self._file = TextFile(path, label, encoding)
@@ -112,7 +117,7 @@ class Delimited(Table):
             raise InputError(f"{label} is not {self._file.encoding} text: try --encoding utf-16")
         # With one column there is nothing to go by, so the likeliest comes first.
         hinted = re.findall(r"^sep=(.)[\r\n]", "".join(top[:1]), re.IGNORECASE)
-        likely = hinted or ["\t"] * bool({".tsv", ".tab"} & {*Path(label.lower()).suffixes})
+        likely = hinted or ["\t"] * prefers_tabs
         headers = {
             (separator, padded): find_header(
                 csv.reader(top, delimiter=separator, skipinitialspace=padded), wanted

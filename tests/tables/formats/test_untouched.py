@@ -10,13 +10,14 @@ from pathlib import Path
 import duckdb
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from abduce.tables.formats import open_table
-from abduce.tables.formats.frame import Frame
+from abduce.tables.formats import open_frame, open_table
 from abduce.tables.table import CLEAR, Target
 
 ROWS = 3
@@ -236,7 +237,56 @@ def test_pandas(columns, answers):
     frame = pd.DataFrame(
         {t: pd.Series(c, dtype=t) for t, c in zip(PANDAS_TYPES, columns, strict=True)}
     )
-    fill(table := Frame(frame.assign(old=OLD)), answers)
+    fill(table := open_frame(frame.assign(old=OLD)), answers)
     pd.testing.assert_frame_equal(table.copy[frame.columns], frame, check_exact=True)
     made = table.copy[["old", "new"]].astype(object)
     assert tuple(made.where(made.notna(), None).to_dict("list").values()) == expected(answers)
+
+
+@quick
+@given(ARRAYS, ANSWERS)
+def test_arrow(arrays, answers):
+    frame = pa.table({f"c{at}": array for at, array in enumerate(arrays)} | {"old": OLD})
+    fill(table := open_frame(frame), answers)
+    for name in frame.column_names[:-1]:  # by their bytes, since NaN equals nothing
+        assert (
+            table.copy.select([name])
+            .to_batches()[0]
+            .serialize()
+            .equals(frame.select([name]).to_batches()[0].serialize())
+        )
+    assert (table.copy["old"].to_pylist(), table.copy["new"].to_pylist()) == expected(answers)
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(["old", "kept", "x"])])
+def test_polars(kind):
+    others = {
+        "enum": pl.Series([*"aba"], dtype=pl.Enum([*"ab"])),
+        "huge": pl.Series([2**100, 0, None], dtype=pl.Int128),
+        "nested": pl.Series([[2**100], [], None], dtype=pl.List(pl.Int128)),
+        "nan": [float("nan"), None, -0.0],
+        "nothing": [None] * ROWS,
+        "nanoseconds": pl.Series([1, 2, None]).cast(pl.Datetime("ns", "Europe/Paris")),
+    }
+    objects = pl.Series([{1}, 1j, None], dtype=pl.Object)
+    frame = pl.DataFrame(others | {"objects": objects, "old": pl.Series(OLD, dtype=kind)})
+    fill(table := open_frame(frame), answers := ([CLEAR, "x", ""], ["", "y", ""]))
+    assert table.copy.schema == frame.schema | {"new": pl.String}
+    assert table.copy[[*others]].equals(frame[[*others]])
+    assert table.copy["objects"].to_list() == objects.to_list()
+    assert (table.copy["old"].to_list(), table.copy["new"].to_list()) == expected(answers)
+
+
+def test_duckdb():
+    relation = duckdb.connect().sql(
+        f"""select {2**127 - 1}::hugeint "a ""b"".c", uuid '{"1" * 32}' u, 'b'::enum('a', 'b') e,
+        '101'::bit b, timetz '10:00:00+02' t, interval 14 months i, '[1]'::json j, 'nan'::double n,
+        'infinity'::date d, map {{1: [2]}} m, unnest(['old', null, 'kept']) as old"""
+    )
+    fill(table := open_frame(relation), answers := (["", "x", ""], ["", "y", ""]))
+    others = "columns(* exclude (old, new))::text"
+    before = relation.project("*, 1 as new")
+    assert table.copy.types[:-1] == relation.types
+    assert table.copy.project(others).fetchall() == before.project(others).fetchall()
+    assert table.copy.project("old, new").fetchall() == [*zip(*expected(answers), strict=True)]
+    assert len(table.copy.set_alias("copy").cross(relation.set_alias("first"))) == ROWS * ROWS

@@ -1,4 +1,7 @@
-"""A pandas DataFrame, which is copied and never changed."""
+"""A pandas DataFrame, which is copied and never changed.
+
+It does not go through narwhals, to keep its index, its dtypes and cells of any Python type.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from abduce.errors import InputError
 from abduce.tables.cells import CellType, UnfitError, parsed, type_of
-from abduce.tables.table import BATCH_ROWS, Batch, Changes, Table, Target
+from abduce.tables.table import FRAME_BATCH_ROWS, Batch, Changes, Table, Target
 
 
 @dataclass
@@ -35,17 +37,15 @@ class _Existing(NamedTuple):
 
 class Frame(Table):
     def __init__(self, frame: Any) -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"a table is a DataFrame or a path, not a {type(frame).__name__}")
-        super().__init__("the DataFrame", [*map(str, frame.columns)])
+        super().__init__("the data frame", [*map(str, frame.columns)])
         self._frame = frame
         self._columns: dict[Target, _Existing] = {}
         self.copy: Any = None
         """What `save` made."""
 
     def batches(self, columns: Sequence[int]) -> Iterator[Slice]:
-        for start in range(0, len(self._frame), BATCH_ROWS):
-            part = self._frame.iloc[start : start + BATCH_ROWS]
+        for start in range(0, len(self._frame), FRAME_BATCH_ROWS):
+            part = self._frame.iloc[start : start + FRAME_BATCH_ROWS]
             yield Slice(part.index.tolist(), part)
 
     def cell(self, answer: str, target: Target) -> Any:
