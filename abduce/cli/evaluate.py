@@ -44,12 +44,19 @@ def evaluate(
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Run part I of N, from 1; report merges the parts.")
     ] = None,
+    repeats: Annotated[
+        int,
+        Option(metavar="N", min=1, help="Run every task N times on independent samples."),
+    ] = 1,
     replay: Annotated[
         Path | None,
         Option(
             metavar="RECORDING", help="Use a run folder's or a file's candidates, and no model."
         ),
     ] = None,
+    live_judge: Annotated[
+        bool, Option("--live-judge", help="In a replay, ask a real judge, under the budget.")
+    ] = False,
     descriptions: Annotated[
         Path | None, Option(help="Written rules for the tasks, such as LARC's, as JSON Lines.")
     ] = None,
@@ -65,32 +72,35 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Run a plan over a data set, under one budget, and score it."""
-    from abduce.cli import figures, show
-    from abduce.eval.api import prepare
+    from abduce.cli import figures
+    from abduce.eval.preparing import Options, prepare
 
-    runner = prepare(
+    chosen = Options(
         dataset,
         plan=plan,
         model=model,
         config=config,
         budget=budget,
         out=out,
-        ids=ids,
-        limit=limit,
-        shard=_shard(shard or "1/1"),
-        replay=replay,
-        descriptions=descriptions,
-        picks=picks,
         metric=metric,
         attempts=attempts,
         context=context,
+        ids=ids,
+        limit=limit,
+        shard=_shard(shard or "1/1"),
+        repeats=repeats,
+        replay=replay,
+        live_judge=live_judge,
+        descriptions=descriptions,
+        picks=picks,
         offline=offline,
         seed=seed,
         kind=kind,
         dry_run=dry_run,
     )
+    runner = prepare(chosen)
     if dry_run:
-        show.estimate(runner.program, (problem.task for problem in runner.tasks), as_json=as_json)
+        _estimate(runner, as_json=as_json)
         return
     _run(runner)
     evaluation = runner.evaluation()
@@ -108,6 +118,25 @@ def _shard(text: str) -> tuple[int, int]:
     if not (parts := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())):
         raise InputError(f"--shard takes I/N, such as 1/4, not {text!r}")
     return int(parts[1]), int(parts[2])
+
+
+def _estimate(runner: "Runner", *, as_json: bool) -> None:
+    from abduce.cli import show
+    from abduce.eval.forecast import forecast
+    from abduce.programs.estimate import estimate
+
+    solver, repeats = runner.program, runner.repeats
+    # Without their prompts, which would take much memory over thousands of tasks.
+    items = [
+        item._replace(calls=repeats * item.calls, most_usd=repeats * item.most_usd, prompt="")
+        for problem in runner.tasks
+        for item in estimate(solver, problem.task)
+    ]
+    most_usd = sum(item.most_usd for item in items)
+    likely = forecast(solver, runner.tasks, runner.history, repeats=repeats, most_usd=most_usd)
+    show.estimated(items, as_json=as_json, extra=likely._asdict() | {"expected_note": str(likely)})
+    if most_usd and not as_json:
+        say(str(likely))
 
 
 def _run(runner: "Runner") -> None:
@@ -132,7 +161,7 @@ def _progress(runner: "Runner") -> str:
     from abduce.cache import dollars
 
     tally, budget, left = runner.tally, runner.budget, runner.seconds_left()
-    parts = [f"{len(tally.scores):,} of {len(runner.tasks):,} tasks"]
+    parts = [f"{len(tally):,} of {runner.total:,} tasks"]
     if tally.running_score is not None:
         parts.append(f"score {tally.running_score:.1%}")
     if budget.usd:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from abduce.cache import dollars
 from abduce.eval.dataset import Problem
-from abduce.eval.outcome import NO_CHANNEL, Outcome
+from abduce.eval.outcome import NO_CHANNEL, TaskOutcome
 from abduce.eval.runs import Run
 from abduce.eval.wording import Table, percent, source_name
 from abduce.tasks.settings import validated
@@ -100,7 +100,7 @@ def table(curve: dict[str, Any]) -> Table:
 
 
 def _pools(
-    problem: Problem, outcome: Outcome, lines: list[_Line]
+    problem: Problem, outcome: TaskOutcome, lines: list[_Line]
 ) -> dict[tuple[str, str], list[Pool]]:
     """By source, one for each test input that it was tried on."""
     by_input = defaultdict(list)
@@ -113,7 +113,7 @@ def _pools(
     return pools
 
 
-def _pool(problem: Problem, outcome: Outcome, lines: list[_Line]) -> Pool:
+def _pool(problem: Problem, outcome: TaskOutcome, lines: list[_Line]) -> Pool:
     right: set[int] = set()
     votes: dict[int, tuple[bool, str]] = {}
     for line in lines:

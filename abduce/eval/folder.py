@@ -5,13 +5,14 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 from abduce.errors import InputError, StorageError
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.manifest import Manifest
-from abduce.eval.outcome import Outcome
+from abduce.eval.outcome import TaskOutcome
 from abduce.tasks.files import parse_json
 from abduce.tasks.jsonl import read_jsonl
 from abduce.tasks.settings import validated
@@ -29,9 +30,18 @@ class RunFolder:
         self._results = path / "results.jsonl"
         self._candidates = path / "candidates.jsonl"
 
+    def repeat(self, number: int) -> "RunFolder":
+        """That of a repeat, from 0. Later ones are run folders inside the first one's."""
+        return RunFolder(self.path / f"repeat-{number + 1}") if number else self
+
+    def repeats(self) -> list["RunFolder"]:
+        """Those that have been begun."""
+        return [*takewhile(lambda folder: folder._manifest.exists(), map(self.repeat, count()))]
+
     def owns(self, path: Path) -> bool:
         own = self._manifest, self._tasks, self._results, self._candidates, self.ledger
-        return any(path.resolve().is_relative_to(part.resolve()) for part in own)
+        is_own = any(path.resolve().is_relative_to(part.resolve()) for part in own)
+        return is_own or any(folder.owns(path) for folder in self.repeats()[1:])
 
     def manifest(self) -> Manifest:
         if not self._manifest.exists():
@@ -51,12 +61,12 @@ class RunFolder:
                 raise InputError(f"{self.path} needs another package: {error}") from None
         raise InputError(f"{self._tasks} is damaged: run the same abduce eval again to restore it")
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[TaskOutcome]:
         """Each task's last. A final line that was cut off is no outcome."""
         last = {outcome.score.id: end for end, outcome in self._logged()}
         return (outcome for end, outcome in self._logged() if last.get(outcome.score.id) == end)
 
-    def candidates(self, outcome: Outcome) -> list[Any]:
+    def candidates(self, outcome: TaskOutcome) -> list[Any]:
         """A finished task's lines of the recording; none if they are not all there."""
         start, end = outcome.recorded
         if start == end or end > _size(self._candidates):
@@ -91,7 +101,7 @@ class RunFolder:
                 self._drop_cut_off_ends()
             yield
 
-    def append(self, outcome: Outcome, candidates: Iterable[dict[str, Any]]) -> None:
+    def append(self, outcome: TaskOutcome, candidates: Iterable[dict[str, Any]]) -> None:
         with self._explained():
             with self._candidates.open("ab") as file:
                 start = file.tell()
@@ -101,8 +111,10 @@ class RunFolder:
                 file.write(_row(outcome.model_dump()))
 
     def _refuse_other_contents(self, manifest: Manifest) -> None:
+        from abduce.eval.upgrading import respelled  # it loads DSPy, which reading does not need
+
         if self._manifest.exists():
-            earlier = self.manifest().terms()
+            earlier = respelled(self.manifest()).terms()
             if changed := [name for name, now in manifest.terms().items() if now != earlier[name]]:
                 raise InputError(
                     f"{self.path} holds a run with a different {changed[0]}, and runs are never "
@@ -123,7 +135,7 @@ class RunFolder:
             path.touch()
             os.truncate(path, end)
 
-    def _logged(self) -> Iterator[tuple[int, Outcome]]:
+    def _logged(self) -> Iterator[tuple[int, TaskOutcome]]:
         """Each whole line of the results, with the byte at which it ends."""
         if not self._results.exists():
             return
@@ -133,7 +145,7 @@ class RunFolder:
                 if not row.endswith(b"\n"):
                     return
                 try:
-                    outcome = validated(Outcome, parse_json(row, where), where)
+                    outcome = validated(TaskOutcome, parse_json(row, where), where)
                 except InputError as error:
                     if not file.peek(1):
                         return

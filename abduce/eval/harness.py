@@ -36,6 +36,11 @@ class Scored(NamedTuple):
     grader: Grader
     """`grader.best(index, [answer])` grades any other answer by the same metric."""
 
+    @property
+    def live_usd(self) -> float:
+        """The cost without the recorded prices of a replay, which no budget pays."""
+        return sum(call.cost_usd for call in self.result.receipts if call.step != "replay")
+
 
 class Lost(NamedTuple):
     """A task with no result, because the search's or the sandbox's process was lost."""
@@ -158,8 +163,7 @@ class Harness:
 
     def inputs(self, problem: Problem) -> list[int]:
         """The test inputs that count: in a replay, the recorded ones."""
-        recording = self.runtime.recording
-        return recording.inputs(problem.task) if recording else [*range(len(problem.task.test))]
+        return self.runtime.backend.open_inputs(problem.task)
 
     def figures(self, scored: Sequence[Scored]) -> dict[str, Any]:
         """The keys of `abduce eval --json`, for what `run` returned."""
@@ -195,7 +199,7 @@ class Harness:
         if isinstance(ended, Scored):
             dearest = max(map(self._set_aside_for, ended.result.receipts), default=0)
             self.dearest_call = max(self.dearest_call, dearest)
-            pace.saw(ended.result.cost_usd, dearest)
+            pace.saw(ended.live_usd, dearest)
             self.metric_errors |= ended.grader.errors
         try:
             on_end(ended)
@@ -205,7 +209,7 @@ class Harness:
 
     def _set_aside_for(self, call: Call) -> float:
         models = self.runtime.models
-        if not (models and call.cost_usd and call.model in models.names):
+        if not (models and call.cost_usd and call.step != "replay" and call.model in models.names):
             return 0
         # The budget counts a token for each byte of the prompt.
         return models.profile(call.model).most(BYTES_PER_TOKEN * call.input_tokens)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import TypeAlias
 
+from abduce.cache.makeup import makeup
 from abduce.errors import InputError
 from abduce.eval.dataset import Problem
-from abduce.eval.identity import identity
 from abduce.tasks import KINDS, Value
 from abduce.tasks.plugins import extensions
 
@@ -46,7 +46,7 @@ class Metric:
             raise InputError(f"attempts must be 1 or 2, not {attempts!r}")
         if callable(metric):
             name = getattr(metric, "__name__", type(metric).__name__).strip("<>")
-            return cls(f"{name} {identity(metric)[:12]}", attempts, metric)
+            return cls(f"{name} {makeup(metric)[:12]}", attempts, metric)
         if not isinstance(metric, str | None):
             raise InputError("metric must be a name, or a function of (wanted, got)")
         names = sorted({"".join(part.split()) for part in (metric or "exact").split(",")})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel
 
+from abduce.cache import digest
 from abduce.errors import BudgetError
 from abduce.eval.dataset import Problem
 from abduce.eval.metrics import Grader
@@ -67,7 +68,7 @@ class Answered(BaseModel):
     """Under a metric other than exact: the answers above 0, by their kind's key."""
 
 
-class Outcome(BaseModel):
+class TaskOutcome(BaseModel):
     score: TaskScore
     status: str = "unsolved"
     unfinished: str | None = None
@@ -80,15 +81,19 @@ class Outcome(BaseModel):
     notes: list[str] = []
     failures: dict[str, int] = {}
     shortfall: int = 0
+    replies: list[str] = []
+    """A short name for each reply that it used, to tell when two runs rest on the same ones."""
     recorded: tuple[int, int] = (0, 0)
     """Where its candidates start and end in candidates.jsonl, in bytes."""
 
     @classmethod
-    def missing(cls, grader: Grader, reason: str, inputs: Sequence[int] | None = None) -> "Outcome":
+    def missing(
+        cls, grader: Grader, reason: str, inputs: Sequence[int] | None = None
+    ) -> "TaskOutcome":
         return cls(score=graded(grader, None, inputs), unfinished=reason)
 
     @classmethod
-    def of(cls, scored: "Scored", inputs: Sequence[int]) -> "Outcome":
+    def of(cls, scored: "Scored", inputs: Sequence[int]) -> "TaskOutcome":
         _, result, score, grader = scored
         unfinished = str(result.halt) if result.halt else None
         if isinstance(result.halt, BudgetError):
@@ -110,6 +115,7 @@ class Outcome(BaseModel):
             notes=[*result.notes, *sorted(errors)],
             failures=result.failures,
             shortfall=result.shortfall,
+            replies=_replies(result),
         )
 
     def grade(self, problem: Problem, index: int, value: Value) -> float:
@@ -155,6 +161,12 @@ def _origin(candidate: "Candidate", index: int) -> str:
     if not candidate.is_search:
         return "model"
     return "sure_search" if index in candidate.sure else "doubtful_search"
+
+
+def _replies(result: "Result") -> list[str]:
+    """A reply keeps the time that it took, to the nanosecond, wherever it is used again."""
+    bought = (call for call in result.receipts if call.step != "replay")
+    return [digest(call.input_tokens, call.output_tokens, call.seconds)[:12] for call in bought]
 
 
 def _usage(result: "Result") -> list[Usage]:

@@ -1,13 +1,13 @@
 """How many tasks to have under way: enough to keep the models busy, no more than can finish."""
 
-import copy
-
 import dspy
 
 from abduce.cache import dollars
 from abduce.errors import BudgetError, StoppedError
+from abduce.eval.program import models_of
 from abduce.models import Budget
 from abduce.programs import Runtime, Solver
+from abduce.programs.api import build_solver
 from abduce.programs.estimate import estimate
 from abduce.sandbox.pool import usable_cores
 from abduce.tasks import Task
@@ -35,18 +35,17 @@ class Pace:
         self._window = 2 * usable_cores()
         if not models:
             return
+        used = models_of(program, runtime)
         if isinstance(program, Solver):
-            solver = copy.copy(program)
-            solver.runtime = runtime
-            items = [item for item in estimate(solver, largest) if item.calls]
-            names, calls = solver.model_names(), sum(item.calls for item in items)
-            worst_task = sum(item.most_usd for item in items)
+            items = [
+                item for item in estimate(build_solver(program, runtime), largest) if item.calls
+            ]
+            calls, worst_task = sum(item.calls for item in items), sum(i.most_usd for i in items)
             self.worst_call = max((item.most_usd / item.calls for item in items), default=0)
         else:
-            names, calls = models.names, UNPLANNED_CALLS
-            is_free = all(models.profile(name).is_free for name in names)
-            worst_task = 0 if is_free else models.budget.usd
-        slots = sum(models.profile(name).config.concurrency for name in names)
+            is_free = all(model.profile.is_free for model in used)
+            calls, worst_task = UNPLANNED_CALLS, 0 if is_free else models.budget.usd
+        slots = sum(model.profile.config.concurrency for model in used)
         self._window += min(slots, MAX_THREADS // (1 + calls))
         self._worst_task = 0 if models.offline else worst_task
 

@@ -51,13 +51,14 @@ def strays(dataset: Dataset, recording: Recording) -> dict[str, int]:
     return {"stray_tasks": len(recording.tasks) - len(known), "stray_inputs": inputs}
 
 
-def recording_sha256(recording: Recording) -> str:
-    """Of what can change a replay's result. Traces cannot."""
+def recording_sha256(recording: Recording, *, traces: bool) -> str:
+    """Of what can change a replay's result. Its `traces` can only if a judge reads them."""
 
     def of_task(id: str) -> str:
         return digest(
             *(
                 [item.channel, item.model, item.sample, item.answers, item.program, item.cost.usd]
+                + ([item.trace] if traces else [])
                 for item in recording.candidates(id)
             )
         )

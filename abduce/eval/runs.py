@@ -10,7 +10,7 @@ from abduce.errors import InputError, StorageError
 from abduce.eval.folder import ACCOUNT, RunFolder
 from abduce.eval.intervals import Gain
 from abduce.eval.metrics import Grader, Metric
-from abduce.eval.outcome import NOT_REACHED, Outcome
+from abduce.eval.outcome import NOT_REACHED, TaskOutcome
 from abduce.eval.tally import Tally
 from abduce.tasks.task import plain
 
@@ -25,27 +25,34 @@ class Run:
         self._folders = {folder.manifest().shard[0]: folder for folder in folders}
         self.inputs: dict[str, list[int]] = {}
         """By task, the test inputs that it was run on: in a replay, the recorded ones."""
-        tally = Tally()
-        for outcome, _ in self.outcomes():
-            tally.add(outcome)
-            self.inputs[outcome.score.id] = [answered.index for answered in outcome.inputs]
-        self.scores = tally.scores
+        self.replies: set[tuple[str, int, str]] = set()
+        """Each reply used, by its task, its repeat and its name."""
+        tally = Tally(max(len(folder.repeats()) for folder in folders))
+        for repeat in range(len(tally.repeats)):
+            for outcome, _ in self.outcomes(repeat):
+                id = outcome.score.id
+                tally.add(outcome, repeat)
+                self.inputs.setdefault(id, [answered.index for answered in outcome.inputs])
+                self.replies |= {(id, self.manifest.repeat + repeat, at) for at in outcome.replies}
+        self.scores = {id: tally.mean_score(id) for id in tally.repeats[0]}
         self.summary = tally.summary(self.manifest, [*self._balances()])
         self.summary["name"] = name
 
-    def outcomes(self) -> Iterator[tuple[Outcome, RunFolder]]:
+    def outcomes(self, repeat: int = 0) -> Iterator[tuple[TaskOutcome, RunFolder]]:
         """One for every task, even of a missing shard, with the folder that has its candidates."""
         count, anywhere = self.manifest.shard[1], next(iter(self._folders.values()))
         metric = Metric(self.manifest.metric, self.manifest.attempts)
         for number in range(1, count + 1):
-            folder, left = self._folders.get(number), set(self.dataset.shard(number, count).ids)
-            for outcome in folder.outcomes() if folder else ():
-                if outcome.score.id in left:
-                    left.remove(outcome.score.id)
-                    yield outcome, folder or anywhere
-            reason = NOT_REACHED if folder else f"shard {number}/{count} is not in this report"
+            left = set(self.dataset.shard(number, count).ids)
+            reason = f"shard {number}/{count} is not in this report"
+            if number in self._folders:
+                folder, reason = self._folders[number].repeat(repeat), NOT_REACHED
+                for outcome in folder.outcomes():
+                    if outcome.score.id in left:
+                        left.remove(outcome.score.id)
+                        yield outcome, folder
             for id in sorted(left):
-                yield Outcome.missing(Grader(self.dataset[id], metric), reason), anywhere
+                yield TaskOutcome.missing(Grader(self.dataset[id], metric), reason), anywhere
 
     def submission(self) -> dict[str, list[dict[str, Any]]]:
         """Kaggle's submission.json. An unfinished task gives the best attempts that it has."""
@@ -96,10 +103,15 @@ def compare(run: Run, baseline: Run) -> dict[str, Any]:
         and run.scores[id].has_answers
         and _same_inputs(run, baseline, id)
     ]
+    recording = run.manifest.replay_sha256
     comparison: dict[str, Any] = {
         "run": run.name,
         "baseline": baseline.name,
         "same_dataset": _contents(run) == _contents(baseline),
+        "same_metric": _objective(run) == _objective(baseline),
+        "shared_replies": len(run.replies & baseline.replies),
+        "replies": len(run.replies),
+        "same_recording": bool(recording and recording == baseline.manifest.replay_sha256),
         "tasks": len(pairs),
         "unfinished": sum(not (ours.finished and theirs.finished) for ours, theirs in pairs),
     }
@@ -108,6 +120,10 @@ def compare(run: Run, baseline: Run) -> dict[str, Any]:
     gain = Gain((ours.score for ours, _ in pairs), (theirs.score for _, theirs in pairs))
     costs = [ours.cost_usd - theirs.cost_usd for ours, theirs in pairs]
     return comparison | gain.figures() | {"cost_per_task_usd": sum(costs) / len(pairs)}
+
+
+def _objective(run: Run) -> tuple[str, int]:
+    return run.manifest.metric, run.manifest.attempts
 
 
 def _contents(run: Run) -> dict[str, str]:

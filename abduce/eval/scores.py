@@ -1,7 +1,8 @@
 """The scores of one task, and of many."""
 
 import math
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +30,8 @@ class TaskScore:
     """Right at either attempt."""
     oracle: int | float = 0
     """Answered rightly by any candidate or judge."""
-    fit: bool = False
-    """Whether some program reproduces every training example."""
+    fit: bool | float = False
+    """Whether some program reproduces every training example; over repeats, how often."""
     cost_usd: float = 0.0
     finished: bool = True
     has_answers: bool = True
@@ -46,7 +47,7 @@ class TaskScore:
 
     @property
     def all_correct(self) -> bool:
-        return self.first == self.inputs if self.inputs else self.fit
+        return self.first == self.inputs if self.inputs else self.fit == 1
 
 
 def score_task(
@@ -95,16 +96,30 @@ def summarize(
 
     `interval` is the score's 95% interval, and `intervals` has one for every share.
     """
-    scores = list(scores)
-    marked = [score for score in scores if score.has_answers]
-    tested = [score for score in marked if score.inputs]
-    parts: dict[str, list[tuple[float, float]]] = {
-        "score": [(score.score, 1) for score in marked],
-        "pass_at_1": [(score.first, score.inputs) for score in tested],
-        "pass_at_2": [(score.solved, score.inputs) for score in tested],
-        "oracle": [(score.oracle, score.inputs) for score in tested],
-        "all_correct": [(score.all_correct, 1) for score in marked],
-        "fit": [(score.fit, 1) for score in scores],
+    tasks = [[score] for score in scores]
+    return summarize_repeats(tasks, dataset_sha256=dataset_sha256, spent_usd=spent_usd, seed=seed)
+
+
+def summarize_repeats(
+    tasks: Sequence[Sequence[TaskScore]], *, dataset_sha256: str, spent_usd: float, seed: int
+) -> dict[str, Any]:
+    """Likewise, from each task's score in every repeat. The shares are means over the repeats."""
+    marked = [task for task in tasks if task[0].has_answers]
+    tested = [task for task in marked if task[0].inputs]
+
+    def by_task(name: str, among: Iterable[Sequence[TaskScore]]) -> list[tuple[float, float]]:
+        return [(_mean(task, name), 1) for task in among]
+
+    def by_input(name: str) -> list[tuple[float, float]]:
+        return [(_mean(task, name), task[0].inputs) for task in tested]
+
+    parts = {
+        "score": by_task("score", marked),
+        "pass_at_1": by_input("first"),
+        "pass_at_2": by_input("solved"),
+        "oracle": by_input("oracle"),
+        "all_correct": by_task("all_correct", marked),
+        "fit": by_task("fit", tasks),
     }
     shares = {
         name: math.fsum(part for part, _ in pairs) / sum(whole for _, whole in pairs)
@@ -112,15 +127,48 @@ def summarize(
         if pairs
     }
     intervals = {name: share_interval(parts[name], seed) for name in shares}
+    costs = [score.cost_usd for task in tasks for score in task]
     return {
-        "tasks": len(scores),
-        "inputs": sum(score.inputs for score in scores),
+        "tasks": len(tasks),
+        "inputs": sum(task[0].inputs for task in tasks),
         **{name: shares.get(name) for name in parts},
         "interval": intervals.get("score"),
         "intervals": intervals,
-        "unfinished": sum(not score.finished for score in scores),
-        "unscored": len(scores) - len(marked),
-        "cost_usd": math.fsum(score.cost_usd for score in scores),
+        "unfinished": sum(not all(score.finished for score in task) for task in tasks),
+        "unscored": len(tasks) - len(marked),
+        "cost_usd": math.fsum(costs),
+        "cost_per_task_usd": math.fsum(costs) / max(1, len(costs)),
         "spent_usd": spent_usd,
         "dataset_sha256": dataset_sha256,
     }
+
+
+def mean_score(repeats: Sequence[TaskScore]) -> TaskScore:
+    """One task's, over its repeats."""
+    if len(repeats) == 1:
+        return repeats[0]
+    means: dict[str, Any] = {
+        name: _mean(repeats, name) for name in ("first", "solved", "oracle", "fit", "cost_usd")
+    }
+    return replace(repeats[0], **means, finished=all(score.finished for score in repeats))
+
+
+def spread(repeats: Sequence[Collection[TaskScore]]) -> dict[str, Any]:
+    """How the score varies between repeats. One with an unfinished task has none yet."""
+    scores: list[float | None] = []
+    for tasks in repeats:
+        marked = [task for task in tasks if task.has_answers]
+        is_whole = marked and all(task.finished for task in tasks)
+        scores.append(_mean(marked, "score") if is_whole else None)
+    known = [score for score in scores if score is not None]
+    return {
+        "count": len(repeats),
+        "scores": scores,
+        "mean": statistics.fmean(known) if known else None,
+        "sd": statistics.stdev(known) if known[1:] else None,
+        "costs_usd": [math.fsum(task.cost_usd for task in tasks) for tasks in repeats],
+    }
+
+
+def _mean(scores: Sequence[TaskScore], name: str) -> float:
+    return math.fsum(getattr(score, name) for score in scores) / len(scores)

@@ -1,13 +1,13 @@
 """A run's figures, gathered one task at a time so that no task has to stay in memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from abduce.cache import Balance
 from abduce.eval.manifest import Manifest
-from abduce.eval.outcome import Answered, Outcome
-from abduce.eval.scores import TaskScore, summarize
+from abduce.eval.outcome import Answered, TaskOutcome
+from abduce.eval.scores import TaskScore, mean_score, spread, summarize_repeats
 
 _AMOUNTS = ("calls", "input_tokens", "output_tokens")
 _UNITS = 10**12  # fractions are summed as whole numbers, so the order of tasks cannot matter
@@ -19,10 +19,11 @@ def _counters() -> defaultdict[Any, Counter[str]]:
 
 
 class Tally:
-    """Add each task's last outcome, once."""
+    """Add each task's last outcome, once for each repeat."""
 
-    def __init__(self, outcomes: Iterable[Outcome] = ()) -> None:
-        self.scores: dict[str, TaskScore] = {}
+    def __init__(self, repeats: int = 1) -> None:
+        self.repeats: list[dict[str, TaskScore]] = [{} for _ in range(repeats)]
+        """Each one's scores, by task id."""
         self.running_score: float | None = None
         """The official score of the finished tasks alone."""
         self._usage = {"channel": _counters(), "model": _counters(), "step": _counters()}
@@ -32,11 +33,15 @@ class Tally:
         self._unfinished: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._notes: Counter[str] = Counter()
-        for outcome in outcomes:
-            self.add(outcome)
 
-    def add(self, outcome: Outcome) -> None:
-        score = self.scores[outcome.score.id] = outcome.score
+    def __len__(self) -> int:
+        return sum(map(len, self.repeats))
+
+    def mean_score(self, id: str) -> TaskScore:
+        return mean_score([scores[id] for scores in self.repeats])
+
+    def add(self, outcome: TaskOutcome, repeat: int = 0) -> None:
+        score = self.repeats[repeat][outcome.score.id] = outcome.score
         for usage in outcome.usage:
             amounts = {name: getattr(usage, name) for name in _AMOUNTS}
             amounts["cost_usd"] = _units(usage.cost_usd)
@@ -71,10 +76,12 @@ class Tally:
     ) -> dict[str, Any]:
         """`summarize`'s figures and, over the finished tasks, what lies behind them."""
         counts, sha256 = self._counts, manifest.dataset_sha256
-        figures = summarize(
-            self.scores.values(), dataset_sha256=sha256, spent_usd=spent_usd, seed=manifest.seed
+        tasks = [[scores[id] for scores in self.repeats] for id in self.repeats[0]]
+        figures = summarize_repeats(
+            tasks, dataset_sha256=sha256, spent_usd=spent_usd, seed=manifest.seed
         )
         return figures | {
+            "repeats": spread([scores.values() for scores in self.repeats]),
             "dataset": manifest.dataset,
             "metric": manifest.metric,
             "attempts": manifest.attempts,

@@ -46,17 +46,42 @@ def source_name(channel: str, model: str) -> str:
 
 
 def cost(summary: Summary) -> str:
-    total = summary["cost_usd"]
-    parts = [f"{dollars(total / summary['tasks'])} a task"]
+    total, repeats = summary["cost_usd"], _repeats(summary)
+    parts = [f"{dollars(summary['cost_per_task_usd'])} a task"]
     if summary["inputs"]:
-        parts.append(f"{dollars(total / summary['inputs'])} a test input")
-    return f"Cost: {dollars(total)}" + (f" ({', '.join(parts)})" if total else "")
+        parts.append(f"{dollars(total / repeats / summary['inputs'])} a test input")
+    over = f" over {repeats} repeats" if repeats > 1 else ""
+    return f"Cost: {dollars(total)}{over}" + (f" ({', '.join(parts)})" if total else "")
+
+
+def _repeats(summary: Summary) -> int:
+    return int(summary["repeats"]["count"]) if "repeats" in summary else 1
+
+
+def method(summary: Summary) -> Iterator[str]:
+    """How the score was reached, where that is not by one run under ARC's rules."""
+    if not _is_official(summary):
+        counted = "the first attempt" if summary["attempts"] == 1 else "the better of two attempts"
+        yield f"The score is of {counted}, by the metric {summary['metric']}."
+    if _repeats(summary) > 1:
+        repeats = summary["repeats"]
+        each = ", ".join(map(percent, repeats["scores"]))
+        said = f"Shares are means over {repeats['count']} independent repeats, which scored {each}"
+        if repeats["sd"] is not None:
+            said += f" (mean {percent(repeats['mean'])}, standard deviation "
+            said += f"{100 * repeats['sd']:.1f} points)"
+        yield f"{said}."
+
+
+def _is_official(summary: Summary) -> bool:
+    return (summary.get("metric", "exact"), summary.get("attempts", 2)) == ("exact", 2)
 
 
 def scores(summary: Summary) -> Table:
+    names = MEASURES if _is_official(summary) else MEASURES | {"score": "Score"}
     rows = [
         [name, percent(summary[key]), span(summary["intervals"][key])]
-        for key, name in MEASURES.items()
+        for key, name in names.items()
         if summary[key] is not None
     ]
     return Table(["Measure", "Share", "95% interval"], rows)
@@ -71,7 +96,7 @@ def side_by_side(summaries: list[Summary]) -> Table:
             percent(item["score"]),
             span(item["interval"]),
             *(percent(item[key]) for key in ("pass_at_1", "pass_at_2", "oracle")),
-            dollars(item["cost_usd"] / item["tasks"]),
+            dollars(item["cost_per_task_usd"]),
         ]
         for item in summaries
     ]
@@ -142,6 +167,7 @@ def findings(summary: Summary) -> Iterator[str]:
 
 def caveats(summary: Summary) -> Iterator[str]:
     """What a reader has to know before trusting the score."""
+    yield from method(summary)
     for cause, count in summary["unfinished_because"].items():
         yield f"Unfinished tasks, scored zero: {count:,} ({cause})."
     if summary["unscored"]:
@@ -173,6 +199,15 @@ def verdict(comparison: dict[str, Any]) -> str:
         said.append(
             f"The data sets of {run} and {baseline} differ, so their scores do not compare."
         )
+    if not comparison["same_metric"]:
+        said.append(f"{run} and {baseline} were scored by different metrics or attempts.")
+    if shared := comparison["shared_replies"]:
+        said.append(
+            f"{run} and {baseline} share replies ({shared:,} of the {comparison['replies']:,} that "
+            f"{run} used), so they are not independent samples: eval --repeats N buys those."
+        )
+    elif comparison["same_recording"]:
+        said.append(f"{run} and {baseline} share replies, since they replay one recording.")
     if not tasks:
         return " ".join([*said, "They have no scored task in common."])
     low, high = (100 * end for end in comparison["interval"])

@@ -16,6 +16,7 @@ from abduce.tasks import Task
 
 RULE_TOKENS = 3 * MAX_RULE_CHARACTERS
 """Bounds a hypothesis, a failure's report or a tool's output, at three bytes a character."""
+CANDIDATE_HEADING_BYTES = 200
 
 
 class Item(NamedTuple):
@@ -34,14 +35,16 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
         return []
     reply_tokens = max(model.profile.max_tokens or RULE_TOKENS for model in models)
 
-    def item(need: Need, step: Step, model: Model, times: int, **known: Any) -> Item:
+    def item(
+        need: Need, step: Step, model: Model, times: int, carried: int = 0, **known: Any
+    ) -> Item:
         profile, inputs = model.profile, step.inputs(task) | known
         predictor = step.predictors()[-1]
         adapter = FreeForm(task, step.signature, step.default_demos(task))
         prompt = adapter.format(predictor.signature, predictor.demos, inputs)
         request = Request(model=model.name, system=prompt.system, messages=prompt.messages)
         sent = profile.input_bound(request)
-        carried = need.rules * RULE_TOKENS + need.replies * reply_tokens
+        carried += need.rules * RULE_TOKENS + need.replies * reply_tokens
         carried += len(inputs["puzzle"].encode()) * (need.step is Repair)
         most = profile.most(max(sent, min(sent + carried, profile.context)))
         text = f"{prompt.system}\n\n{prompt.messages[0].parts[-1].text}"
@@ -61,5 +64,15 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
     for need in solver.plan.judge_needs() if task.test and not need_function else ():
         judge, longest = solver.selector, max(map(task.kind.show, task.test), key=len)
         if judging := backend.model(judge.role, solver.plan.select.model, judge.own_lm, kind):
-            items.append(item(need, judge, judging, len(task.test), test=longest))
+            recorded = _recorded_bytes(solver, task)
+            items.append(item(need, judge, judging, len(task.test), recorded, test=longest))
     return items
+
+
+def _recorded_bytes(solver: Solver, task: Task) -> int:
+    """The most that a replay's candidates add to a judge's prompt."""
+    recording = solver.runtime.recording
+    return sum(
+        len(f"{item.trace}{item.answers}".encode(errors="replace")) + CANDIDATE_HEADING_BYTES
+        for item in (recording.candidates(task.id) if recording else ())
+    )

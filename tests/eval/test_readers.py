@@ -176,3 +176,37 @@ def test_tasks_in_memory_and_lines_in_a_json_file_give_the_same_data_set(tmp_pat
 def test_a_repeated_id_is_named_with_both_its_places():
     with pytest.raises(InputError, match="at task 2, and at task 4"):
         load_dataset([*TASKS, GRID])
+
+
+TOLD = task(0) | {"context": "Its own."}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("under-tasks.json", [{"Context": "Shared.", "Tasks": [TOLD, task(1)]}]),
+        ("by-id.json", [{"context": "Shared.", "t0": TOLD, "t1": task(1)}]),
+        ("both.json", [{"context": "Shared.", "tasks": {"t0": TOLD, "t1": task(1)}}]),
+        ("list.json", [[{"context": "Shared."}, TOLD, task(1)]]),
+        ("lines.jsonl", [{"context": "Shared."}, TOLD, task(1)]),
+    ],
+)
+def test_a_file_may_give_context_for_all_its_tasks_and_for_each(name, rows):
+    dataset = load_dataset(write_jsonl(name, rows), context="Asked.")
+    contexts = {problem.task.id: problem.task.context for problem in dataset}
+    assert contexts == {"t0": "Asked.\nShared.\nIts own.", "t1": "Asked.\nShared."}
+
+
+def test_a_task_may_be_named_context_or_tasks_and_context_must_be_text():
+    assert load_dataset({"context": task(0)}).ids == ["context"]
+    assert load_dataset(write_jsonl("one.json", [{"tasks": task(0)}])).ids == ["tasks"]
+    with pytest.raises(InputError, match='"context" must be text'):
+        load_dataset({"context": ["a"], "t0": task(0)})
+
+
+def test_a_column_of_context_may_have_gaps():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.write_table(pa.Table.from_pylist([TOLD, task(1)]), "tasks.parquet")
+    assert [p.task.context for p in load_dataset("tasks.parquet")] == ["Its own.", ""]

@@ -105,7 +105,7 @@ def lay_out_curves(curves: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _of_run(run: Run) -> Point:
     summary = run.summary
-    usd = summary["cost_usd"] / summary["tasks"]
+    usd = summary["cost_per_task_usd"]
     return Point(run.name, usd, summary["score"], summary["interval"])
 
 

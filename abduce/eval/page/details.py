@@ -6,7 +6,7 @@ from typing import Any
 
 from abduce.cache import dollars
 from abduce.eval.dataset import Problem
-from abduce.eval.outcome import NO_CHANNEL, Answered, Outcome
+from abduce.eval.outcome import NO_CHANNEL, Answered, TaskOutcome
 from abduce.eval.runs import Run
 from abduce.eval.wording import source_name
 from abduce.programs.candidate import Candidate
@@ -36,7 +36,7 @@ def records(run: Run, runs_on_page: int) -> Iterator[tuple[int, dict[str, Any]]]
 class _Details:
     """Values and candidates are listed once, and referred to by number."""
 
-    def __init__(self, problem: Problem, outcome: Outcome, candidates: list[Candidate]) -> None:
+    def __init__(self, problem: Problem, outcome: TaskOutcome, candidates: list[Candidate]) -> None:
         self._problem = problem
         self._outcome = outcome
         self._candidates = candidates

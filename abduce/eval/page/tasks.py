@@ -4,7 +4,7 @@ from typing import Any
 
 from abduce.cache import dollars
 from abduce.eval.gaps import unrecorded_inputs
-from abduce.eval.outcome import Outcome
+from abduce.eval.outcome import TaskOutcome
 from abduce.eval.runs import Run
 from abduce.eval.wording import source_name
 from abduce.signatures.wording import clipped
@@ -22,7 +22,7 @@ def matrix(run: Run) -> dict[str, Any]:
     return {"name": run.name, "sources": sources, "tasks": [rows[id] for id in run.dataset.ids]}
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
+def _row(outcome: TaskOutcome) -> dict[str, Any]:
     score = outcome.score
     if not score.finished:
         state = "unfinished"
