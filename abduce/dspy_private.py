@@ -21,6 +21,9 @@ HOMES = {
     "parse_value": "dspy.adapters.utils",
     "response_text": "dspy.clients.call_result",
     "serialize_object": "dspy.predict.predict",
+    # The parts of optimizers that write instructions.
+    "GroundedProposer": "dspy.propose",
+    "InstructionProposer": "dspy.teleprompt.gepa",
     # Providers and what their models take.
     "EFFORT_THINKING_BUDGETS": "dspy._vendor.lm15.types",
     "LM15Engine": "dspy.clients.engines",

@@ -1,7 +1,7 @@
 """abduce compile"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -36,6 +36,9 @@ def compile_program(
         int | None, typer.Option(metavar="N", help="Use a seeded sample of the tasks.")
     ] = None,
     plan: options.Plan = None,
+    metric: options.Metric = None,
+    attempts: options.Attempts = 2,
+    context: options.Context = None,
     model: options.Model = None,
     config: options.Config = None,
     budget: options.Budget = None,
@@ -46,18 +49,19 @@ def compile_program(
     allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
-    """Improve a plan's instructions and demos, and measure them on held-out tasks."""
+    """Improve a plan's prompts, and keep them if the gain is confirmed on other tasks."""
     from abduce.cache import dollars
     from abduce.cli import show
-    from abduce.eval import load_dataset
+    from abduce.eval import Metric, load_dataset
     from abduce.models import Models
     from abduce.optimize.compiling import Compilation
 
     with live(lambda: "finding the tasks that need a model"):
         compilation = Compilation(
-            load_dataset(dataset, kind=kind),
+            load_dataset(dataset, kind=kind, context=context),
             plan,
             Models(model, config=config, offline=offline or dry_run),
+            metric=Metric.of(metric, attempts),
             optimizer=optimizer,
             demos=demos,
             trials=trials,
@@ -67,7 +71,7 @@ def compile_program(
             seed=seed,
         )
     if dry_run:
-        show.estimated(compilation.search.estimate(compilation.parts.held_out), as_json=as_json)
+        show.estimated(compilation.search.estimate(0), as_json=as_json)
         for note in compilation.notes():
             say(note, "yellow", stderr=True)
         return
@@ -94,6 +98,7 @@ def _show(compiled: "Compiled", out: Path) -> None:
     from abduce.cli import fitted
 
     sizes, best = compiled.search["split"], compiled.search["validation"]["best"]
+    changed = compiled.improved or compiled.cheaper
     say(
         f"Tasks: {sizes['train']} to learn from, {sizes['validation']} to choose with, "
         f"{sizes['held_out']} held out"
@@ -102,29 +107,34 @@ def _show(compiled: "Compiled", out: Path) -> None:
     if best:
         tried = f"Validated {counted(compiled.search['trials'], 'new set')} of prompts"
         tried += " before it stopped." if compiled.halt else "."
-        start = f"{compiled.search['validation']['start']['score']:.1%}"
-        if compiled.improved:
-            end = f"{best['score']:.1%}"
-            gain = ", at a lower cost or more often at the first try" if end == start else ""
-            say(f"{tried} Validation score: {start} → {end}{gain}.", "green")
-        else:
-            say(f"{tried} Nothing beats the starting program's {start}, so it is kept.", "yellow")
+        say(tried)
+        for test in compiled.search["confirmations"]:
+            say(_confirmed(test), "green" if test["kept"] else "yellow")
+        if not changed:
+            say("Nothing beats the starting program, so it is kept.", "yellow")
         found_nothing = not (compiled.search["trials"] or compiled.halt) and best["score"] < 1
         if found_nothing and (cause := _WHY_NO_TRIAL.get(compiled.search["optimizer"])):
             say(cause)
     elif not sizes["train"]:
         say("Too few tasks reach a model to learn from, so the starting program is kept.", "yellow")
     say()
-    fitted.compare(
-        {"compiled": compiled.held_out if compiled.improved else None, "start": compiled.baseline}
-    )
+    fitted.compare({"compiled": compiled.held_out if changed else None, "start": compiled.baseline})
     held_out, baseline = compiled.held_out, compiled.baseline
-    if held_out and baseline and held_out["score"] < baseline["score"]:
-        say("The gain did not carry over to these tasks: compile on more of them.", "yellow")
+    if compiled.improved and held_out and baseline and held_out["score"] < baseline["score"]:
+        say("The gain does not show on these tasks alone: evaluate it on more.", "yellow")
     for note in compiled.notes:
         say(note, "yellow")
     written = f"Left {out} as it was."
     if compiled.saved:
-        use = "; use it with --plan" if compiled.improved else ", with the starting prompts"
+        use = "; use it with --plan" if changed else ", with the starting prompts"
         written = f"Wrote {out}{use}."
     say(f"\nPaid {dollars(compiled.spent_usd)} now. {written}")
+
+
+def _confirmed(test: dict[str, Any]) -> str:
+    low, high = (100 * end for end in test["interval"])
+    return (
+        f"The best {test['of']}, on {counted(test['tasks'], 'other task')}: "
+        f"{100 * test['difference']:+.1f} points ({low:+.1f} to {high:+.1f}) at "
+        f"{test['relative_cost']:.2f}x the cost. {'Kept' if test['kept'] else 'Not confirmed'}."
+    )

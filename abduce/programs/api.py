@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import dspy
 
@@ -13,9 +13,9 @@ from abduce.cache import digest
 from abduce.errors import StoppedError
 from abduce.models import Config, Models
 from abduce.programs.artifact import Artifact
-from abduce.programs.candidate import Candidate
+from abduce.programs.candidate import Candidate, TraceStep
 from abduce.programs.identity import identity
-from abduce.programs.job import Job
+from abduce.programs.job import Job, extend_trace
 from abduce.programs.plan import DEFAULT_PLAN, Plan, load_plan
 from abduce.programs.result import Result
 from abduce.programs.runtime import Picker, Runtime
@@ -114,16 +114,19 @@ def run(program: Any, task: Task, runtime: Runtime, **options: Any) -> Result:
     Its `forward(task)` returns a `Result`, or a prediction with `answers`, `attempts` or
     `candidates`. If the budget runs out, the result has `halt` set, as a solver's has.
     """
-    with Job.open(runtime) as job:
-        output = None
+    trace: list[TraceStep] = []
+    with Job.open(runtime) as job, dspy.context(trace=trace):
+        result: Any = None
         others = nullcontext() if type(program) is Solver else job.serving_others(task)
         with others, job.surviving() as errors:
-            output = program(task=task, **options)
-        if isinstance(output, Result) and _is_whole(output, task, job):
-            return output
+            result = program(task=task, **options)
         if errors:
-            output = dspy.Prediction(candidates=[Candidate("program", error=errors[0])])
-        return result_of(task, output)
+            result = dspy.Prediction(candidates=[Candidate("program", error=errors[0])])
+        if not (isinstance(result, Result) and _is_whole(result, task, job)):
+            result = result_of(task, result)
+    result.chain = trace  # with the calls of predictors that belong to no step
+    extend_trace(trace)
+    return cast(Result, result)
 
 
 def _is_whole(result: Result, task: Task, job: Job) -> bool:

@@ -74,6 +74,8 @@ class Exchange:
     """DSPy's records of the calls that led to it, and then of itself."""
     earlier: tuple[TraceStep, ...] = ()
     """The same without itself."""
+    predictor: Any = None
+    """Whose call it was, if it failed: a failed call is in no chain."""
     jobs: frozenset[Any] = frozenset()
     """Those that paid for it and for what led to it, where `select` finds the whole bill."""
 

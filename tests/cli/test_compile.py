@@ -9,7 +9,7 @@ import pytest
 
 from abduce.eval import load_dataset
 from abduce.optimize.splits import fingerprints, split
-from abduce.programs import Artifact
+from abduce.programs import Artifact, Solver
 from tests.optimize.compiling import pupil as world
 from tests.optimize.compiling.pupil import HINT, factor_in, is_reflection, pupil, stubborn
 from tests.scripted import Reply
@@ -31,6 +31,10 @@ def classroom(serve):
         return server, ("compile", world.write_tasks(), *arguments)
 
     return prepare
+
+
+def is_helped(request):
+    return not is_reflection(request) and (HINT in request.text or "<other_puzzle>" in request.text)
 
 
 def bodies(requests):
@@ -103,13 +107,13 @@ def test_a_task_that_the_budget_cut_short_is_not_scored(cli, classroom):
 
 
 @pytest.mark.parametrize("optimizer", ["mipro", "gepa"])
-def test_a_killed_compile_keeps_its_best_and_resumes_in_another_process(
-    cli, classroom, spawn, optimizer
+def test_a_killed_compile_resumes_in_another_process(
+    cli, classroom, spawn, optimizer, monkeypatch, tmp_path_factory
 ):
     waiting, killed = threading.Event(), threading.Event()
 
     def script(request):
-        if not killed.is_set() and OUT.exists() and '"improved": true' in OUT.read_text():
+        if not killed.is_set() and is_helped(request):
             waiting.set()
             killed.wait(30)
             return Reply(drop=True)
@@ -123,14 +127,13 @@ def test_a_killed_compile_keeps_its_best_and_resumes_in_another_process(
     process.kill()
     process.wait()
     killed.set()
-    best = Artifact.read(OUT).prompts
-    assert best["write"].demos or best["write"].instructions == HINT
-    assert cli(*command, "--budget", 5).returncode == 0
-    assert Artifact.read(OUT).prompts == best
-    assert max(bodies(r for r in answered if not is_reflection(r)).values()) == 1
+    assert not Artifact.read(OUT).figures["compile"]["improved"], "nothing is confirmed yet"
+    assert cli(*command, "--budget", 5, "--json").json["improved"]
+    in_pieces = len(answered)
     assert sum(map(is_reflection, answered)) == {"mipro": 5, "gepa": 1}[optimizer]
-    bought = len(answered)
-    assert cli(*command, "--offline").returncode == 0 and len(answered) == bought
+    assert cli(*command, "--offline").returncode == 0 and len(answered) == in_pieces
+    monkeypatch.setenv("ABDUCE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    assert cli(*command, "--budget", 5).returncode == 0 and len(answered) == 2 * in_pieces
 
 
 def test_the_artifact_sends_identical_requests_from_a_new_process(
@@ -299,8 +302,8 @@ def test_only_a_priced_model_needs_a_budget(cli, classroom):
         (("--demos", "other.json", "--plan", "direct"), "describes none of the training tasks"),
         (("--out", "tasks.jsonl"), "must end in .json"),
         (("--out", "other.json"), "would overwrite another file"),
-        (("--plan", "other.json", "--out", "other.json"), "must differ from --plan"),
-        (("--out", "plan.toml/program.json"), "cannot write"),
+        (("--plan", "start.json", "--out", "start.json"), "must differ from --plan"),
+        (("--out", "empty.toml/program.json"), "cannot write"),
         (("--config", "empty.toml"), "needs a model"),
     ],
 )
@@ -308,6 +311,7 @@ def test_bad_input_is_refused_before_anything_is_sent(cli, classroom, arguments,
     server, command = classroom(pupil)
     Path("other.json").write_text(other := '{"task": "unknown", "descriptions": ["A rule."]}')
     Path("empty.toml").write_text("")
+    Artifact.of(Solver("direct")).write(Path("start.json"))
     run = cli(*command, "--budget", 5, *arguments)
     assert run.returncode == 2 and message in run.stderr
     assert not server.requests and not OUT.exists() and Path("other.json").read_text() == other

@@ -1,20 +1,15 @@
 """Worked examples for the prompts: labelled by people, or bootstrapped from right answers."""
 
-import io
 import json
 import random
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
-from typing import Any, TypeAlias
-
-import dspy
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from abduce.eval import Problem
-from abduce.optimize.compiling.lessons import Lesson, lessons
+from abduce.optimize.compiling.lessons import lessons
 from abduce.optimize.compiling.trials import State, Trials
-from abduce.programs import Prompts, Solver
 from abduce.programs.prompts import plain_demo
-from abduce.programs.steps.base import STEPS
+from abduce.programs.steps import Step
 from abduce.signatures import Answer, Hypothesis, wording
 
 MAX_DEMOS = 3
@@ -23,101 +18,80 @@ BATCH = 8
 """Training tasks solved at once. Bootstrapping ends when as many have given demos."""
 LABELLED_STEPS = ("propose", "answer")
 
-Pools: TypeAlias = dict[str, list[dict[str, Any]]]
-"""By step, the demos to choose from."""
+
+class Demo(NamedTuple):
+    fields: dict[str, Any]
+    problem: Problem
 
 
-def labelled(trials: Trials, problems: Sequence[Problem]) -> Pools:
+Pools: TypeAlias = dict[str, list[Demo]]
+"""By predictor, the demos to choose from."""
+
+
+def steps_of(program: Any) -> dict[str, Step]:
+    """By the name of each predictor that belongs to a step, that step."""
+    steps = {
+        id(predictor): step
+        for _, step in program.named_sub_modules(Step)
+        for predictor in step.predictors()
+    }
+    return {name: steps[id(item)] for name, item in program.named_predictors() if id(item) in steps}
+
+
+def labelled(trials: Trials, problems: Sequence[Problem], room: int) -> Pools:
     """From the tasks' answers, and from their hypotheses where they have any."""
-    pools: Pools = {step: [] for step in LABELLED_STEPS}
+    signatures = {name: item.signature for name, item in trials.program.named_predictors()}
+    steps, pools = steps_of(trials.program), Pools()
     for problem in problems:
         task, rule = problem.task, next(iter(problem.task.hypotheses), "")
-        puzzle = {"puzzle": wording.puzzle(task)}
+        known: dict[str, dict[str, Any]] = {}
         if rule:
-            pools["propose"].append(puzzle | {"hypothesis": Hypothesis(text=rule)})
+            known["propose"] = {"hypothesis": Hypothesis(text=rule)}
         if problem.answers:
             answer = Answer(value=problem.answers[0], rule=rule)
-            test = task.kind.show(task.test[0])
-            pools["answer"].append(puzzle | {"test": test, "answer": answer})
-    plain = {
-        step: [plain_demo(demo, STEPS[step].signature) for demo in pool]
-        for step, pool in pools.items()
-        if step in trials.steps
-    }
-    return {
-        step: kept
-        for step, pool in plain.items()
-        if (kept := [demo for demo in pool if _fits(trials.start, demo)])
-    }
+            known["answer"] = {"test": task.kind.show(task.test[0]), "answer": answer}
+        for name, step in steps.items():
+            if step.name in known:
+                fields = known[step.name] | {"puzzle": wording.puzzle(task)}
+                _add(pools, name, Demo(plain_demo(fields, signatures[name]), problem), room)
+    return pools
 
 
-def bootstrapped(trials: Trials) -> Pools:
+def bootstrapped(trials: Trials, problems: Sequence[Problem], room: int) -> Pools:
     """From the calls with which the best prompts so far got training tasks right."""
-    state = trials.best_state
-
-    def taught(problem: Problem) -> list[Lesson]:
-        [outcome] = trials.run(state, [problem])
-        return [
-            lesson
-            for lesson in lessons(outcome, trials.steps)
-            if lesson.right and _fits(trials.start, lesson.inputs | lesson.outputs)
-        ]
-
-    # DSPy solves one task after another, so they are solved ahead of it, side by side.
-    solved: list[Problem] = []
-    for at in range(0, len(trials.train), BATCH):
-        batch = trials.run(state, trials.train[at : at + BATCH])
-        solved += [outcome.problem for outcome in batch if taught(outcome.problem)]
-        if len(solved) >= BATCH:
+    state, pools = trials.best_state, Pools()
+    for at in range(0, len(problems), BATCH):
+        for item in trials.run(state, problems[at : at + BATCH]).scored:
+            for lesson in lessons(item, trials.with_prompts(state)):
+                if lesson.right:
+                    demo = Demo(lesson.inputs | lesson.outputs, item.problem)
+                    _add(pools, lesson.predictor, demo, room)
+        if len({demo.problem.task.id for pool in pools.values() for demo in pool}) >= BATCH:
             break
-    if not solved:
-        return {}
-    optimizer = dspy.BootstrapFewShot(max_bootstrapped_demos=len(solved), max_labeled_demos=0)
-    examples = [dspy.Example(problem=problem).with_inputs("problem") for problem in solved]
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # it has no quiet mode
-        student = optimizer.compile(_Student(trials.steps, taught), trainset=examples)
-    return {step: list(prompt.demos) for step, prompt in student.state().items() if prompt.demos}
-
-
-class _Student(Prompts):
-    """Leaves only the right calls in DSPy's trace, which is where demos are taken from."""
-
-    def __init__(self, steps: Sequence[str], taught: Callable[[Problem], list[Lesson]]) -> None:
-        super().__init__()
-        for step in steps:
-            setattr(self, step, dspy.Predict(STEPS[step].signature))
-        self.taught = taught
-
-    def forward(self, problem: Problem) -> None:
-        for lesson in self.taught(problem):
-            dspy.settings.trace.append((getattr(self, lesson.step), lesson.inputs, lesson.outputs))
+    return pools
 
 
 def drawn(state: State, pools: Pools, seed: int, number: int) -> State:
     """`state` with set `number` of demos, which differs from others in size.
 
-    The first sets fill every step that has a pool, and later ones about half of those steps.
+    The first sets fill every predictor that has a pool, and later ones about half of them.
     """
-    chance = random.Random(f"{seed} {number}")
-    few_shot = dspy.LabeledFewShot(k=1 + number % MAX_DEMOS)
-    state = dict(state)
-    steps = list(pools)
+    chance, names, state = random.Random(f"{seed} {number}"), list(pools), dict(state)
     if number >= MAX_DEMOS:
-        steps = chance.sample(steps, (len(steps) + 1) // 2)
-    for step in steps:
-        shuffled = chance.sample(pools[step], len(pools[step]))
-        predictor = few_shot.compile(dspy.Predict(STEPS[step].signature), trainset=shuffled)
-        state[step] = state[step].model_copy(update={"demos": tuple(predictor.demos)})
+        names = chance.sample(names, (len(names) + 1) // 2)
+    for name in names:
+        chosen = chance.sample(pools[name], min(1 + number % MAX_DEMOS, len(pools[name])))
+        state[name] = state[name].model_copy(update={"demos": tuple(d.fields for d in chosen)})
     return state
 
 
 def merged(*several: Pools) -> Pools:
-    steps = dict.fromkeys(step for pools in several for step in pools)
-    return {step: [demo for pools in several for demo in pools.get(step, ())] for step in steps}
+    names = dict.fromkeys(name for pools in several for name in pools)
+    return {name: [demo for pools in several for demo in pools.get(name, ())] for name in names}
 
 
-def _fits(solver: Solver, demo: dict[str, Any]) -> bool:
-    """Whether a full set of such demos leaves half of the context for the real puzzle."""
-    room = min(model.profile.prompt_room for model in solver.models())
-    size = len(json.dumps(demo, separators=(",", ":")))
-    return size <= min(MAX_DEMO_BYTES, room // (2 * MAX_DEMOS))
+def _add(pools: Pools, name: str, demo: Demo, room: int) -> None:
+    """Only if a full set of such demos leaves half of the context for the real puzzle."""
+    size = len(json.dumps(demo.fields, separators=(",", ":")))
+    if size <= min(MAX_DEMO_BYTES, room // (2 * MAX_DEMOS)):
+        pools.setdefault(name, []).append(demo)

@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dspy
-from dspy.teleprompt.gepa import InstructionProposer
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
+from abduce.dspy_private import InstructionProposer
 from abduce.eval import Problem
 from abduce.models import CallFailed
 from abduce.optimize.compiling.lessons import Lesson, lessons
-from abduce.optimize.compiling.trials import Reflector, Trials
+from abduce.optimize.compiling.reflector import Reflector
+from abduce.optimize.compiling.trials import Trials, worth
 from abduce.signatures import feedback, wording
+from abduce.tasks import Task
 
 MINIBATCH = 3
 MAX_FIELD_CHARACTERS = 6000
@@ -24,21 +26,23 @@ Instructions = dict[str, str]
 Records = Mapping[str, Sequence[Mapping[str, Any]]]
 
 
-def search(trials: Trials, reflector: Reflector, count: int, seed: int) -> None:
+def search(
+    trials: Trials, train: list[Problem], reflector: Reflector, count: int, seed: int
+) -> None:
     """Runs GEPA's engine itself, since `dspy.GEPA` learns only from calls in DSPy's trace.
 
     A failing call is never there, lest it become a demo.
     """
-    adapter = _Adapter(trials, reflector)
+    adapter = _Adapter(trials, reflector, train[0].task)
     # A minibatch with no failure leads to no proposal, so rounds need a limit of their own.
-    most_rounds = count + len(trials.train)
+    most_rounds = count + len(train)
     optimize(
-        seed_candidate={step: trials.best_state[step].instructions for step in trials.steps},
-        trainset=list(trials.train),
+        seed_candidate={name: prompt.instructions for name, prompt in trials.best_state.items()},
+        trainset=train,
         valset=list(trials.validation),
         adapter=adapter,  # type: ignore[arg-type]
         module_selector=adapter.step_to_rewrite,
-        reflection_minibatch_size=min(MINIBATCH, len(trials.train)),
+        reflection_minibatch_size=min(MINIBATCH, len(train)),
         stop_callbacks=lambda gepa_state: (
             adapter.rewritten.total() >= count or gepa_state.i + 1 >= most_rounds
         ),
@@ -49,14 +53,14 @@ def search(trials: Trials, reflector: Reflector, count: int, seed: int) -> None:
 
 
 class _Adapter:
-    def __init__(self, trials: Trials, reflector: Reflector) -> None:
+    def __init__(self, trials: Trials, reflector: Reflector, task: Task) -> None:
         self.rewritten: Counter[str] = Counter()
         self._trials = trials
         self._reflector = reflector
         self._start = trials.best_state
         self._proposer = InstructionProposer(
             base_instructions=feedback.REFLECT,
-            additional_instructions=feedback.guidance(trials.train[0].task),
+            additional_instructions=feedback.guidance(task),
             max_chars=feedback.MAX_INSTRUCTION_CHARACTERS,
         )
 
@@ -70,11 +74,12 @@ class _Adapter:
         }
         if batch == trials.validation:
             trials.validate(state)
-        outcomes = trials.run(state, batch)
+            trials.stop_if_perfect()
+        scored = trials.run(state, batch).scored
         return EvaluationBatch(
             outputs=[None] * len(batch),
-            scores=[outcome.worth for outcome in outcomes],
-            trajectories=[lessons(outcome, trials.steps) for outcome in outcomes],
+            scores=[worth(item) for item in scored],
+            trajectories=[lessons(item, trials.with_prompts(state)) for item in scored],
         )
 
     def step_to_rewrite(
@@ -86,7 +91,7 @@ class _Adapter:
         candidate: Instructions,
     ) -> list[str]:
         """Of the steps that went wrong, the one that has been rewritten least, then the first."""
-        failed = [lesson.step for task in trajectories for lesson in task if not lesson.right]
+        failed = [lesson.predictor for task in trajectories for lesson in task if not lesson.right]
         return sorted(failed, key=self.rewritten.__getitem__)[:1]
 
     def make_reflective_dataset(
@@ -100,7 +105,7 @@ class _Adapter:
             step: [
                 self._record(min(own, key=lambda lesson: lesson.right))
                 for task in eval_batch.trajectories or ()
-                if (own := [lesson for lesson in task if lesson.step == step])
+                if (own := [lesson for lesson in task if lesson.predictor == step])
             ]
             for step in components_to_update
         }

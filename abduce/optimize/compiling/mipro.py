@@ -8,12 +8,14 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import dspy
-from dspy.propose import GroundedProposer
 
+from abduce.dspy_private import GroundedProposer
+from abduce.eval import Problem
 from abduce.models import CallFailed
 from abduce.optimize.compiling.demos import Pools, drawn
-from abduce.optimize.compiling.trials import Reflector, Trials
-from abduce.programs import Prompts
+from abduce.optimize.compiling.reflector import Reflector
+from abduce.optimize.compiling.trials import Trials
+from abduce.programs.prompts import state_of
 from abduce.signatures import feedback, wording
 
 DEMO_SETS = 6
@@ -22,17 +24,19 @@ INSTRUCTIONS = 4
 PUZZLES_SUMMARIZED = 8
 
 
-def search(trials: Trials, pools: Pools, reflector: Reflector, count: int, seed: int) -> None:
+def search(
+    trials: Trials, train: list[Problem], pools: Pools, reflector: Reflector, count: int, seed: int
+) -> None:
     most = reflector.profile.prompt_room // (2 * PUZZLES_SUMMARIZED)
     puzzles = [
         dspy.Example(puzzle=wording.clipped(wording.puzzle(problem.task), most)).with_inputs(
             "puzzle"
         )
-        for problem in trials.train[:PUZZLES_SUMMARIZED]
+        for problem in train[:PUZZLES_SUMMARIZED]
     ]
     with _quietly():
-        _Mipro(trials, pools, reflector, seed).compile(
-            trials.solver(trials.best_state).prompts,
+        _Mipro(trials, pools, reflector, seed, feedback.guidance(train[0].task)).compile(
+            trials.with_prompts(trials.best_state),
             trainset=puzzles,
             valset=trials.validation,
             num_trials=count,
@@ -43,7 +47,9 @@ def search(trials: Trials, pools: Pools, reflector: Reflector, count: int, seed:
 class _Mipro(dspy.MIPROv2):
     """Takes its demos from `pools` and its scores from `trials`, and runs nothing itself."""
 
-    def __init__(self, trials: Trials, pools: Pools, reflector: Reflector, seed: int) -> None:
+    def __init__(
+        self, trials: Trials, pools: Pools, reflector: Reflector, seed: int, guidance: str
+    ) -> None:
         super().__init__(
             metric=None,
             prompt_model=reflector,
@@ -52,23 +58,23 @@ class _Mipro(dspy.MIPROv2):
             num_candidates=INSTRUCTIONS,
             seed=seed % 2**32,
         )
-        self._trials, self._pools = trials, pools
+        self._trials, self._pools, self._guidance = trials, pools, guidance
 
-    def _bootstrap_fewshot_examples(self, program: Prompts, *_: Any, **__: Any) -> Any:
-        start = program.state()
+    def _bootstrap_fewshot_examples(self, program: dspy.Module, *_: Any, **__: Any) -> Any:
+        start = self._trials.best_state
         sets = [start, *(drawn(start, self._pools, self.seed, n) for n in range(DEMO_SETS - 1))]
         return {
             # The proposer reads only demos that are marked as augmented.
-            at: [[{"augmented": True, **demo} for demo in state[step].demos] for state in sets]
-            for at, step in enumerate(self._trials.steps)
+            at: [[{"augmented": True, **demo} for demo in state[name].demos] for state in sets]
+            for at, name in enumerate(start)
         }
 
     def _propose_instructions(
-        self, program: Prompts, trainset: list[Any], demo_candidates: Any, *_: Any, **__: Any
+        self, program: dspy.Module, trainset: list[Any], demo_candidates: Any, *_: Any, **__: Any
     ) -> Any:
         with redirect_stdout(io.StringIO()):  # where it reports an unreadable summary
             proposer = _Proposer(
-                feedback.guidance(self._trials.train[0].task),
+                self._guidance,
                 self.prompt_model,
                 program,
                 trainset,
@@ -82,10 +88,13 @@ class _Mipro(dspy.MIPROv2):
         )
 
     def _optimize_prompt_parameters(
-        self, program: Prompts, instructions: Any, demos: Any, evaluate: Any, *rest: Any
+        self, program: dspy.Module, instructions: Any, demos: Any, evaluate: Any, *rest: Any
     ) -> Any:
-        def validate(candidate: Prompts, **_: Any) -> Any:
-            return dspy.Prediction(score=self._trials.validate(candidate.state()).worth)
+        def validate(candidate: dspy.Module, **_: Any) -> Any:
+            state = {name: state_of(item) for name, item in candidate.named_predictors()}
+            trial = self._trials.validate(state)
+            self._trials.stop_if_perfect()
+            return dspy.Prediction(score=trial.worth)
 
         return super()._optimize_prompt_parameters(program, instructions, demos, validate, *rest)
 

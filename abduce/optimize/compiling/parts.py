@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from abduce.cache import digest
-from abduce.eval import Dataset, Problem, load_dataset
-from abduce.eval.searchers import Searchers
-from abduce.models import Models
+from abduce.eval import Problem, load_dataset
+from abduce.eval.harness import Harness
+from abduce.optimize.compiling.trials import State
 from abduce.optimize.splits import Split, families, fingerprints, split
-from abduce.programs import Runtime, Solver
+from abduce.programs import Solver, run
 from abduce.programs.parallel import each
-from abduce.search import Rule
+from abduce.programs.prompts import state_of
 from abduce.signatures import wording
-from abduce.tasks import Task
 
 MAX_VALIDATION_TASKS = 60
 """Every trial runs on all of them."""
@@ -28,38 +26,25 @@ class Parts(NamedTuple):
     """The free search settles them, so no prompt is ever sent for them."""
 
 
-def searched_ahead(start: Solver, dataset: Dataset) -> Runtime:
-    """A runtime that knows the free search's results, which no prompt can change."""
-
-    def name(task: Task) -> str:
-        return digest(task.kind.name, task.train, task.test, task.columns)
-
-    runtime = start.runtime
-    if all(source.needs() for source in start.plan.sources):
-        return runtime
-    with Searchers() as searchers:
-        found = dict(each(lambda item: (name(item.task), searchers(item.task)), dataset))
-
-    def search(task: Task) -> Sequence[Rule]:
-        return found[key] if (key := name(task)) in found else runtime.search(task)
-
-    return replace(runtime, search=search)
-
-
-def divide(tasks: Split, start: Solver, models: Models, seed: int) -> Parts:
+def divide(tasks: Split, start: Any, harness: Harness) -> Parts:
     """With too few tasks that reach a model, there are none to train or validate on."""
-    fit, held_out = tasks
+    (fit, held_out), runtime = tasks, harness.runtime
     # Offline, a task halts at its first request, so this costs nothing.
-    offline = Models(models.names[0], config=models.config, offline=True)
-    probe = Solver(start.plan, replace(start.runtime, models=offline))
-    asking, unused = list[Problem](), list[Problem]()
-    for problem in fit:
-        result = probe(task=problem.task)
-        (asking if result.calls or result.halt else unused).append(problem)
+    offline = replace(runtime, models=runtime.models and runtime.models.cached_only())
+    has_search = isinstance(start, Solver) and not all(s.needs() for s in start.plan.sources)
+
+    def asks(problem: Problem) -> bool:
+        result = run(start, problem.task, offline)
+        return bool(result.calls or result.halt)
+
+    reaches = each(asks, fit) if has_search else [True] * len(fit)
+    asking = [problem for problem, does in zip(fit, reaches, strict=True) if does]
+    unused = [problem for problem, does in zip(fit, reaches, strict=True) if not does]
     if len(families(asking)) < 2:
         return Parts([], [], held_out, fit)
     share = min(0.5, MAX_VALIDATION_TASKS / len(asking))
-    train, validation = split(asking, seed=seed, seen=in_demos(start, asking), share=share)
+    shown = in_demos({name: state_of(item) for name, item in start.named_predictors()}, asking)
+    train, validation = split(asking, seed=runtime.seed, seen=shown, share=share)
     return Parts(train, validation, held_out, unused)
 
 
@@ -84,9 +69,9 @@ def described(parts: Parts, rules: Mapping[str, Sequence[str]]) -> list[Problem]
     ]
 
 
-def in_demos(solver: Solver, problems: Sequence[Problem]) -> frozenset[str]:
-    """The fingerprints of the tasks that the solver's prompts show."""
-    shown = {demo["puzzle"] for prompt in solver.prompts.state().values() for demo in prompt.demos}
+def in_demos(state: State, problems: Sequence[Problem]) -> frozenset[str]:
+    """The fingerprints of the tasks that the prompts show."""
+    shown = {demo.get("puzzle") for prompt in state.values() for demo in prompt.demos}
     return fingerprints(
         problem
         for problem in problems

@@ -135,6 +135,7 @@ class Step(Module):
             cost=Cost.of(calls),
             chain=(*(parent.chain if parent else ()), *trace),
             earlier=parent.chain if parent else (),
+            predictor=self.predictors()[-1] if errors else None,
             jobs=jobs,
         )
 

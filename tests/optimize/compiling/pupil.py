@@ -35,7 +35,8 @@ def write_rules(count=20):
 
 
 def factor_in(puzzle):
-    return int(re.search(r"Output: (\d+)", puzzle)[1]) // 101
+    given, output = re.search(r"Input: (\d+)\nOutput: (\d+)", puzzle).groups()
+    return int(output) // int(given)
 
 
 def is_reflection(request):

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from abduce.eval import Problem, score_task
+from abduce.eval import Problem
+from abduce.eval.harness import Harness
 from abduce.optimize.compiling.lessons import lessons
-from abduce.optimize.compiling.trials import Outcome
 from abduce.programs import Runtime, Solver
 from tests.optimize.compiling.pupil import task
 from tests.scripted import answer, program
@@ -21,10 +21,9 @@ def taught(serve):
     def solve(script, *sources, **select):
         problem = Problem.parse(task(2), id="doubling")
         plan = {"stage": [{"sources": [source]} for source in sources], "select": select}
-        solver = Solver(plan, Runtime(serve(script).models()))
-        result = solver(task=problem.task)
-        steps = [name for name, _ in solver.prompts.named_predictors()]
-        return lessons(Outcome(problem, result, score_task(problem, result)), steps)
+        solver = Solver(plan)
+        with Harness(Runtime(serve(script).models())) as harness:
+            return lessons(harness.run(solver, [problem])[0], solver)
 
     return solve
 
@@ -35,7 +34,7 @@ def in_turn(*replies):
 
 
 def marks(found):
-    return sorted((lesson.step, lesson.right) for lesson in found)
+    return sorted((lesson.predictor.removeprefix("prompts."), lesson.right) for lesson in found)
 
 
 def test_a_program_must_pass_the_examples_and_the_test(taught):
@@ -93,5 +92,5 @@ def test_a_verdict_is_right_only_if_its_first_choice_is(taught, choice):
 )
 def test_an_unreadable_reply_is_held_against_its_own_step(taught, source, step):
     [lesson] = taught("Rule: I give up.", source)
-    assert (lesson.step, lesson.right) == (step, False)
+    assert (lesson.predictor.removeprefix("prompts."), lesson.right) == (step, False)
     assert lesson.outputs == {"reply": "Rule: I give up."}
