@@ -21,6 +21,9 @@ SET_UP = ("make ", "pip install ", "python3 -m venv ", "source ", "cd ", "export
 
 
 def reply(request):
+    for field in ("proposed_instruction", "summary", "observations"):  # what MIPROv2 asks for
+        if f"<{field}>" in request.text:
+            return f"<{field}>Find the rule.</{field}>"
     return {
         "propose": "Rule: leave it as it is.",
         "summarize": "1. Leave it as it is.",
