@@ -44,7 +44,10 @@ class Batch(ABC):
         return composed([*map(text_of, self.values(column, at))])
 
     def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
-        """By position, the rows whose sources cannot be read or target changed, and why."""
+        """By position, the rows whose sources cannot be read or target changed, and why.
+
+        If the target is among the sources, its values are to be replaced.
+        """
         return {}
 
     def size(self) -> int:
@@ -82,6 +85,10 @@ class Table(ABC):
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         """A quick test that `cell` would return every one of `answers` unchanged."""
         return target.type == "text"
+
+    def has_zone(self, column: int) -> bool:
+        """Whether its times are of a time zone. An answer with no offset is taken to be too."""
+        return False
 
     def computed_from(self, column: int) -> set[int]:
         """The columns that are worked out from this one, and so cannot be what it is made from."""

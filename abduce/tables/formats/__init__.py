@@ -1,5 +1,6 @@
 """The files and data frames that hold tables. Each one's library is loaded only when needed."""
 
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,6 +22,7 @@ _FORMATS = {
 }
 _SYNONYMS = {".tab": ".tsv", ".pq": ".parquet", ".ndjson": ".jsonl"}
 _TEXT_FORMATS = ("delimited", "lines")
+_OBJECT = re.compile(r'^[ \[]*\{\s*"[^"]', re.MULTILINE)
 _MAGIC = {b"PAR1": ".parquet", b"PK\x03\x04": ".xlsx"}
 
 
@@ -83,7 +85,7 @@ def ending_by_content(path: Path, label: str, encoding: str | None) -> str:
         if ending := _MAGIC.get(file.read(4)):
             return ending
     top = next(TextFile(path, label, encoding).blocks(), "")
-    return ".jsonl" if top.lstrip().startswith("{") else ".txt"
+    return ".jsonl" if _OBJECT.search(top[:1000]) else ".txt"
 
 
 def require_same_format(label: str, ending: str, out: Path) -> None:

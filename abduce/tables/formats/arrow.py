@@ -60,11 +60,16 @@ class ArrowTable(Table):
     @abstractmethod
     def has_values(self, place: int) -> bool: ...
 
+    def has_zone(self, column: int) -> bool:
+        return bool(getattr(self.own_type(column), "tz", None))
+
     def type(self, target: Target) -> Any:
         if target not in self._types:
             own = self.own_type(target.place) if target.place < len(self.names) else None
             if own is None or not (
-                (is_text(own) and target.type == "text") or self.has_values(target.place)
+                (is_text(own) and target.type == "text")
+                or (self.has_zone(target.place) and target.type == "date")
+                or self.has_values(target.place)
             ):
                 own = _NEW_TYPES.get(target.type, pa.string())
             elif pa.types.is_dictionary(own):  # pandas leaves room for only 128 categories
@@ -115,6 +120,9 @@ def _typed(answer: str, kind: Any) -> Any:
     if pa.types.is_time(kind) or pa.types.is_duration(kind):
         own: CellType = "time" if pa.types.is_time(kind) else "duration"
         return pa.scalar(parsed(answer, own)).cast(kind)
+    if getattr(kind, "tz", None) and not parsed(answer, "date").tzinfo:
+        # It raises for a time that the clocks skip or show twice.
+        return pc.assume_timezone(pa.scalar(answer).cast(pa.timestamp(kind.unit)), kind.tz)
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     number = parsed(answer, "number") if is_number else None
     scalar = pa.scalar(answer).cast(kind)

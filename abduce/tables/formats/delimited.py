@@ -16,7 +16,7 @@ from abduce.tables.cells import FORMULA, UnfitError, composed
 from abduce.tables.formats.row_splice import Splicer, appended
 from abduce.tables.formats.text import MAX_ROW_CHARACTERS, TextFile, lines_of
 from abduce.tables.formats.totals import total_rows
-from abduce.tables.table import Batch, Changes, Table, Target, find_header
+from abduce.tables.table import Batch, Changes, Header, Table, Target, find_header
 
 SEPARATORS = ",;\t|"
 CHUNK_ROWS = 256
@@ -125,7 +125,7 @@ class Delimited(Table):
             for separator in [*likely, *SEPARATORS]
             for padded in (False, True)
         }
-        (self._separator, padded), header = max(headers.items(), key=lambda item: item[1].merit)
+        (self._separator, padded), header = max(headers.items(), key=lambda item: _merit(item[1]))
         spaced = [name.startswith(" ") and not name.endswith(" ") for name in header.names[1:]]
         self._padded = padded or (bool(spaced) and all(spaced))
         super().__init__(label, header.names)
@@ -230,6 +230,11 @@ class Delimited(Table):
 
     def _open_quote(self, line: int) -> InputError:
         return InputError(f'{self.label}: a quote (") on line {line:,} is not closed properly')
+
+
+def _merit(header: Header) -> tuple[int, ...]:
+    """With no name to go by, a later row may only seem wider for the commas in its numbers."""
+    return header.merit if header.matches else (0, header.width > 1, -header.row, header.width)
 
 
 def _trimmed(row: list[str]) -> list[str]:

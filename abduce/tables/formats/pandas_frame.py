@@ -55,9 +55,14 @@ class Frame(Table):
             return Decimal(answer)
         if held == "date" and value.time() == time():  # a day cannot be compared with a datetime
             return value.date()
-        if not _holds(own.dtype, value):
+        if (zone := getattr(own.dtype, "tz", None)) and not value.tzinfo:
+            value = pd.Timestamp(value).tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+        if value is pd.NaT or not _holds(own.dtype, value):
             raise UnfitError(f"the answer does not fit the column's type, {own.dtype}")
         return value
+
+    def has_zone(self, column: int) -> bool:
+        return isinstance(self._frame.dtypes.iloc[column], pd.DatetimeTZDtype)
 
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return self._existing(target).type == "text"

@@ -68,14 +68,14 @@ class Rows(Batch):
 
     def faults(self, sources: Sequence[int], target: int) -> dict[int, str]:
         found = total_rows(reversed([*enumerate(self.rows)]))
+        answered = [None] * len(self.rows) if target in sources else self.values(target)
         for at, saved in enumerate(self.formulas):
-            if not saved or text_of(self.values(target, [at])[0]).strip():
+            if not saved or text_of(answered[at]).strip():
                 continue
             if not all(saved.get(column, True) for column in sources):
                 found[at] = "a formula has no saved result: open and save the workbook"
             elif target in saved:
                 found[at] = "the cell holds a formula"
-        answered = self.values(target)
         for column in sources:
             for at, value in enumerate(self.values(column)):
                 if value in ERROR_CODES and answered[at] is None:
@@ -106,13 +106,18 @@ class Workbook(Table):
             if not chosen:
                 raise InputError(f"{label} has no sheet {sheet!r}: it has {', '.join(sheets)}")
             tops = {name: ([*map(_as_shown, r)] for r in _rows(sheets[name])) for name in chosen}
-            headers = {name: find_header(rows, wanted) for name, rows in tops.items()}
+            with warnings.catch_warnings(action="ignore"):  # of dates that are out of range
+                headers = {name: find_header(rows, wanted) for name, rows in tops.items()}
             self._title, header = max(headers.items(), key=lambda item: item[1].merit)
             alike = [name for name, other in headers.items() if other.matches == header.matches]
             if header.matches and len(alike) > 1:
                 raise InputError(
                     f"several sheets of {label} have the column {wanted[0]!r}: "
                     f"choose with --sheet from {', '.join(alike)}"
+                )
+            if not wanted and len(held := [name for name in chosen if headers[name].width]) > 1:
+                raise InputError(
+                    f"{label} has several sheets: choose with --sheet from {', '.join(held)}"
                 )
             self._part, self._epoch = sheets[self._title]._worksheet_path, book.epoch
             self._parts = [item._worksheet_path for item in sheets.values()]

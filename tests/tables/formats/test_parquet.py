@@ -81,3 +81,11 @@ def test_a_kept_cell_of_the_filled_column_keeps_its_nanoseconds():
     own = pa.array([1_000_000_001, None], pa.time64("ns"))
     table, _ = applied({"name": ["x", "00:00:02"], "new": own}, write_rule("text"))
     assert table["new"].cast(pa.int64()).to_pylist() == [1_000_000_001, 2_000_000_000]
+
+
+def test_a_time_with_no_offset_gets_that_of_its_day_unless_the_clocks_change_then():
+    own = pa.array([None] * 3, pa.timestamp("us", "Europe/Oslo"))
+    times = ["2023-07-01 12:00:00", "2023-03-26 02:30:00", "2023-10-29 02:30:00"]
+    table, result = applied({"name": times, "new": own}, write_rule("text", cell_type="date"))
+    assert table["new"][0].as_py().isoformat() == "2023-07-01T12:00:00+02:00"
+    assert result.doubts[0].rows == [2, 3]
