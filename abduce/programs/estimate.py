@@ -40,7 +40,7 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
     ) -> Item:
         profile, inputs = model.profile, step.inputs(task) | known
         predictor = step.predictors()[-1]
-        adapter = FreeForm(task, step.signature, step.default_demos(task))
+        adapter = FreeForm(task, step.signature, step.default_demos(task), step.reader)
         prompt = adapter.format(predictor.signature, predictor.demos, inputs)
         request = Request(model=model.name, system=prompt.system, messages=prompt.messages)
         sent = profile.input_bound(request)

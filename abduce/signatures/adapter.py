@@ -26,15 +26,18 @@ class FreeForm(dspy.Adapter):
     hit. A reply that cannot be read raises `AdapterParseError`; there is never a second call.
 
     The step's own `signature` says what is wanted. The predictor may have another, with more
-    fields or plainer types, and `default_demos` are shown while it has no demos.
+    fields or plainer types, and `default_demos` are shown while it has no demos. A `reader` is a
+    subclass of the output's type that asks for it in other words.
     """
 
-    def __init__(self, task: Task, signature: Any, default_demos: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, task: Task, signature: Any, default_demos: Sequence[Any] = (), reader: Any = None
+    ) -> None:
         super().__init__()
         self.task = task
         self.responses: list[Response] = []
         self._name, field = list(signature.output_fields.items())[-1]
-        self._reader = _reader(field.annotation)
+        self._reader = reader or _reader(field.annotation)
         self._default_demos = default_demos
 
     @property
@@ -105,7 +108,7 @@ class FreeForm(dspy.Adapter):
         """The field that a reply ends with, its reader, and the fields that are only labelled."""
         fields = signature.output_fields
         for name, field in fields.items():
-            if reader := _reader(field.annotation) or (name == self._name and self._reader):
+            if reader := (name == self._name and self._reader) or _reader(field.annotation):
                 return name, reader, {key: item for key, item in fields.items() if key != name}
         return list(fields)[-1], None, fields
 

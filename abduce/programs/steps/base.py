@@ -46,6 +46,8 @@ class Step(Module):
     """Its last output field is what the step wants."""
     role: ClassVar[str] = "default"
     """Which of the config's roles plays it."""
+    reader: Any = None
+    """A subclass of its output's type, where it asks for that output in other words."""
 
     def __init_subclass__(cls) -> None:
         known = STEPS.get(getattr(cls, "name", ""))
@@ -112,7 +114,7 @@ class Step(Module):
         if job.halt and (parent or abandoned):
             # What it would build on may be partial, and an unbroken run would never buy it.
             return Exchange(name, model.name, error=str(job.halt), jobs=jobs)
-        adapter = FreeForm(task, self.signature, self.default_demos(task))
+        adapter = FreeForm(task, self.signature, self.default_demos(task), self.reader)
         trace, receipts, output = list[TraceStep](), list[Receipt](), None
         with (
             job.surviving() as errors,
