@@ -21,7 +21,7 @@ import abduce
 from abduce.eval import TaskScore, summarize
 from abduce.optimize.tuning import Point, Tuned
 from abduce.optimize.tuning.plot import save_plot
-from abduce.optimize.tuning.pool import MOST_ORDERS
+from abduce.optimize.tuning.pool import ORDERS
 from abduce.programs import Recording, Runtime
 from benchmarks.common import PUBLIC_DATA, ROOT, Row
 from tests.optimize.tuning.world import Multiplier, write_tasks
@@ -58,7 +58,7 @@ def _replayed(folder: Path) -> Row:
     plain = TRIALS * (time.perf_counter() - started)
     return Row(
         f"tune: {TRIALS} replayed trials",
-        f"{seconds:.1f} s, {MOST_ORDERS} orders a trial, start-up included",
+        f"{seconds:.1f} s, {ORDERS[1]} orders a trial, start-up included",
         f"{plain:.0f} s for the Solver on one order",
         f"{plain / seconds:.1f}x faster",
     )

@@ -32,6 +32,17 @@ def tune(
         typer.Option(metavar="K", help="Cross-validate.  [default: hold out 30% of the tasks]"),
     ] = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Plans to try in each study.")] = 50,
+    sampler: Annotated[str, typer.Option(help="Optuna's: tpe, nsga2 or random.")] = "tpe",
+    pruner: Annotated[
+        str, typer.Option(help="Optuna's, for the finalists: wilcoxon, median or none.")
+    ] = "wilcoxon",
+    channels: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="The only ones to try.  [default: the start's, and text, code and hypothesis]",
+        ),
+    ] = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", help="Use a seeded sample of the tasks.")
     ] = None,
@@ -51,6 +62,9 @@ def tune(
     model: options.Model = None,
     config: options.Config = None,
     budget: options.Budget = None,
+    metric: options.Metric = None,
+    attempts: options.Attempts = 2,
+    context: options.Context = None,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
     seed: options.Seed = 0,
@@ -61,13 +75,20 @@ def tune(
     """Find the most accurate plan for a price, and measure it on held-out tasks."""
     from abduce.cache import dollars
     from abduce.cli import show
-    from abduce.optimize.tuning import prepare
+    from abduce.optimize.tuning.options import Options
     from abduce.optimize.tuning.plot import plot_format, save_plot
+    from abduce.optimize.tuning.tuner import Tuner
 
     if plot:
         plot_format(plot)
-    tuner = prepare(
-        dataset,
+    asked = Options(
+        dataset=dataset,
+        metric=metric,
+        attempts=attempts,
+        context=context,
+        channels=[name.strip() for name in channels.split(",")] if channels else None,
+        sampler=sampler,
+        pruner=pruner,
         cost_per_task=cost_per_task,
         out=out,
         plan=plan,
@@ -83,10 +104,11 @@ def tune(
         seed=seed,
         kind=kind,
     )
+    tuner = Tuner(asked)
     if dry_run:
         show.estimate(tuner.start, [problem.task for problem in tuner.problems], as_json=as_json)
         if not replay:
-            say("That is the starting plan. Trials buy more, up to --budget.", stderr=True)
+            say("That is the starting plan. Tuning buys more, up to --budget.", stderr=True)
         return
     cap = tuner.budget
 

@@ -40,6 +40,12 @@ class _Line(BaseModel):
     answered: bool
     training: tuple[int, int] | None
     cost_usd: float
+    options: Any = None
+
+    @property
+    def name(self) -> str:
+        """Of its sample, among those of its channel and model."""
+        return f"{self.options} {self.sample}"
 
 
 class Pool(NamedTuple):
@@ -114,8 +120,8 @@ def _pools(
 
 
 def _pool(problem: Problem, outcome: TaskOutcome, lines: list[_Line]) -> Pool:
-    right: set[int] = set()
-    votes: dict[int, tuple[bool, str]] = {}
+    right: set[str] = set()
+    votes: dict[str, tuple[bool, str]] = {}
     for line in lines:
         fits = line.training is None or line.training[0] == line.training[1]
         if line.test_index is None:  # with no tests, a program is right if it fits
@@ -126,12 +132,12 @@ def _pool(problem: Problem, outcome: TaskOutcome, lines: list[_Line]) -> Pool:
         else:
             continue
         if is_right:
-            right.add(line.sample)
+            right.add(line.name)
         if fits:
-            votes[line.sample] = is_right, answer
+            votes[line.name] = is_right, answer
     counts = Counter(votes.values()).most_common()
     return Pool(
-        samples=len({line.sample for line in lines}),
+        samples=len({line.name for line in lines}),
         right=len(right),
         right_votes=tuple(count for (is_right, _), count in counts if is_right),
         wrong_votes=tuple(count for (is_right, _), count in counts if not is_right),

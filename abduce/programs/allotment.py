@@ -21,7 +21,8 @@ def allot(
     slots: Counter[Hashable] = Counter()
 
     def numbered(share: Share) -> Share:
-        source, place = share.source, (share.source.channel, share.model)
+        source = share.source
+        place = source.channel, share.model, share.any_variant or repr(source.variant)
         share = replace(share, first_request=requests[share.request], first_slot=slots[place])
         if share.request:
             requests[share.request] += source.first_requests().need.calls

@@ -87,7 +87,7 @@ class Candidate:
     channel: str = ""
     model: str = ""
     sample: int = 0
-    """Numbered across the plan, for this channel and model. A repair keeps its parent's."""
+    """Numbered across the plan, for its channel, model and variant. A repair keeps its parent's."""
     answers: Mapping[int, Value] = field(default_factory=dict)
     """By test index. An input that it failed on, or was not asked about, is absent."""
     asked: int | None = None
@@ -110,8 +110,8 @@ class Candidate:
     """Whether its source left the choice of model to the config."""
     cost: Cost = Cost()  # noqa: RUF009
     """Of its own calls, and an equal part of those that its source shared."""
-    variant: Mapping[str, Any] = field(default_factory=dict)
-    """Its source's options, less those that only say how much to buy."""
+    variant: Mapping[str, Any] | None = None
+    """Its source's options, less those that only say how much to buy. None if they are unknown."""
     origin: Exchange = field(default=Exchange(""), compare=False, repr=False)
     """The call that made it."""
 

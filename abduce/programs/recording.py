@@ -14,7 +14,8 @@ from abduce.tasks import Task
 from abduce.tasks.jsonl import read_jsonl
 from abduce.tasks.settings import validated
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no `options`, and numbers the samples of each channel and model together."""
 
 
 class Line(BaseModel):
@@ -45,6 +46,14 @@ class Line(BaseModel):
     rival: bool = False
     default_model: bool = False
     error: str | None = None
+    options: Any = None
+    """Its source's, where they differ from the defaults. Each set numbers its samples apart."""
+
+    @property
+    def variant(self) -> dict[str, Any] | None:
+        """None where the line does not say. Others may use the key for something else."""
+        is_ours = (self.format or 1) > 1 and isinstance(self.options, dict)
+        return self.options if is_ours else None
 
 
 def lines(task: Task, candidates: Iterable[Candidate]) -> Iterator[dict[str, Any]]:
@@ -77,6 +86,7 @@ def lines(task: Task, candidates: Iterable[Candidate]) -> Iterator[dict[str, Any
                     rival=item.rival,
                     default_model=item.default_model,
                     error=item.error,
+                    options=item.variant,
                 )
             )
 
@@ -117,6 +127,10 @@ class Recording:
         """The task's test inputs that were recorded. A line with no index covers them all."""
         recorded = self._inputs.get(task.id, set())
         return [index for index in range(len(task.test)) if recorded & {index, None}]
+
+    def has_options(self, task_id: str) -> bool:
+        """Whether it says which options the task's sources had."""
+        return all(item.variant is not None for item in self.candidates(task_id))
 
     def models(self, channel: str, *, default: bool = False) -> list[str]:
         """With `default`, the model that played by default, if the recording says."""
@@ -168,7 +182,8 @@ def _programs_for_all_inputs(recorded: list[Line]) -> set[tuple[Any, ...]]:
 
 
 def _program_key(line: Line) -> tuple[Any, ...]:
-    return line.format, line.channel, line.model, line.sample, line.repairs, line.program
+    source = line.channel, line.model, repr(line.variant)
+    return line.format, source, line.sample, line.repairs, line.program
 
 
 def _renumbered(recorded: list[Line]) -> dict[int, int]:
@@ -203,5 +218,6 @@ def _candidate(line: Line, sample: int) -> Candidate:
         sure=frozenset([index or 0] if line.sure else []),
         rival=line.rival,
         default_model=line.default_model,
+        variant=line.variant,
         cost=Cost(*(max(amount or 0, 0) for amount in amounts)),
     )

@@ -32,13 +32,15 @@ class Replayed(Metered):
     def shares(self, channel: "Channel[Any]", task: Task, job: "Job") -> list[Share]:
         source = channel.source
         recorded = self._recording.models(source.channel, default=source.model is None)
+        shares = [Share(source, model=source.model)]
         if source.needs() and recorded and source.model in (None, EVERY_MODEL):
-            return dealt(source, recorded)
-        return [Share(source, model=source.model)]
+            shares = dealt(source, recorded)
+        # Where a recording does not say which options it had, any source of a channel draws on it.
+        return [replace(s, any_variant=not self._recording.has_options(task.id)) for s in shares]
 
     def candidates(self, channel: "Channel[Any]", task: Task, job: "Job") -> list[Candidate]:
         share, source, inputs = job.share, job.share.source, job.open_inputs(task)
-        slots = range(share.first_slot, share.first_slot + source.slots)
+        slots, variant = range(share.first_slot, share.first_slot + source.slots), source.variant
 
         def wanted(candidate: Candidate) -> bool:
             if candidate.asked not in (None, *inputs) or share.model not in (None, candidate.model):
@@ -46,6 +48,7 @@ class Replayed(Metered):
             return source.channel == "recorded" or (
                 candidate.channel == source.channel
                 and candidate.sample in slots
+                and (share.any_variant or candidate.variant == variant)
                 and candidate.repairs <= getattr(source, "repairs", 0)
             )
 

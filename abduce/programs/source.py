@@ -45,7 +45,11 @@ class Source(Settings):
     weight: NonNegativeFloat = 1.0
 
     tunable: ClassVar[Tunable] = {}
-    """The options that `abduce tune` may change, each with its range or its choices."""
+    """The options that `abduce tune` may change, each with its range or its choices.
+
+    `samples` and `repairs` set the most that it buys. Any other option is tried at each of its
+    values, or at five spread over them, while the rest stay as the starting plan has them.
+    """
     per_input: ClassVar[bool] = False
     """Whether it answers each test input apart, instead of writing a program for them all."""
     needs_picture: ClassVar[bool] = False
@@ -100,7 +104,9 @@ class Share:
     first_request: int = 0
     """Counts samples of the same request, so that a later source never reuses a reply."""
     first_slot: int = 0
-    """Counts candidates of the same channel and model, as recordings do."""
+    """Counts candidates of the same channel, model and variant, as recordings do."""
+    any_variant: bool = False
+    """Whether all variants count as one."""
     open: Sequence[int] | None = None
     """The test inputs that no stop rule has settled; None for all."""
 

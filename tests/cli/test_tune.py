@@ -69,11 +69,12 @@ def test_a_run_folder_is_tuned_with_no_new_call(cli, model):
     [
         (["--out", "tuned.toml"], "must end in .json"),
         (["--out", "mine.json"], "would overwrite"),
-        (["--plan", "tuned.json"], "must differ from --plan"),
+        (["--plan", "mine.json", "--out", "mine.json"], "must differ from --plan"),
         (["--cost-per-task", "nan"], "0 or more"),
         (["--cost-per-task", "0"], "cheapest needs --cost-per-task 0.01"),
         (["--folds", "1"], "2 folds or more"),
         (["--trials", "0"], "at least one trial"),
+        (["--sampler", "best"], "choose from tpe"),
         (["--plot", "plot.txt"], "must end in .svg"),
         (["--storage", "mine.json"], "not an Optuna journal"),
     ],
@@ -97,14 +98,14 @@ def test_a_killed_tune_keeps_its_best_so_far_and_resumes(cli, spawn, model, how)
     reached, killed = threading.Event(), threading.Event()
 
     def script(request):
-        if request.step == "write":  # the third trial
+        if request.step == "write":
             reached.set()
             killed.wait(30)
         return works(request)
 
     works = Multiplier(lambda request, number: request.step != "answer")
     server = model(script, concurrency=1)
-    command = *LIVE, "--budget", 1, "--trials", 3
+    command = *LIVE, "--budget", 1, "--trials", 3, "--channels", "text,code"
     process = spawn(*command)
     assert reached.wait(30)
     process.send_signal(how)
@@ -114,10 +115,12 @@ def test_a_killed_tune_keeps_its_best_so_far_and_resumes(cli, spawn, model, how)
     assert process.wait() == (3 if how == signal.SIGINT else -how)
     killed.set()
     assert Artifact.read(Path("tuned.json")).plan.sources[0].channel == "text"
+    sent = len(server.requests)
     resumed = cli(*command).json
     assert (resumed["trials"], resumed["held_out"]["score"]) == (3, 1)
     lost = how == signal.SIGKILL  # the one call in flight
-    assert (server.steps.count("answer"), server.steps.count("write")) == (16, 8 + lost)
+    assert len(server.requests) == resumed["new_calls"] + sent
+    assert server.steps.count("write") <= 6 * 4 + 2 + lost
     assert cli(*command, "--offline").json["held_out"]["score"] == 1
 
 
@@ -130,9 +133,9 @@ def two_workers(spawn, *options):
 
 def test_two_workers_share_one_cap(spawn, model):
     server = model(Multiplier(), max_tokens=50)
-    statuses, results = two_workers(spawn, "--budget", 0.003, "--trials", 500)
+    statuses, results = two_workers(spawn, "--budget", 0.002, "--trials", 2)
     assert statuses == [3, 3]
-    assert 0.0015 < sum(result["spent_usd"] for result in results) <= 0.003
+    assert 0 < sum(result["spent_usd"] for result in results) <= 0.002
     assert sum(result["new_calls"] for result in results) == len(server.requests)
 
 

@@ -89,7 +89,7 @@ def test_the_stored_sample_of_format_1_still_replays():
     [
         ([], "no recorded candidates"),
         ([row("a", 0, "x", cost_usd=float("inf"))], "cost_usd: .*finite"),
-        ([row("a", 0, "x", format=2)], "upgrade abduce"),
+        ([row("a", 0, "x", format=3)], "upgrade abduce"),
         ([row("a", 0, "x"), {"answer": 1}], "line 2: task"),
     ],
 )

@@ -1,88 +1,79 @@
-"""`abduce.tune`, and the checks that come before anything is spent."""
+"""`abduce.tune`."""
 
-import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from abduce.errors import InputError
-from abduce.eval import Dataset, DatasetLike, load_dataset
-from abduce.eval.replay import EVERYTHING, covered, read_recording
-from abduce.models import Config, Models
-from abduce.optimize.fitting import check_plan, program_at
+import dspy
+from optuna.pruners import BasePruner
+from optuna.samplers import BaseSampler
+
+from abduce.eval import DatasetLike
+from abduce.eval.metrics import MetricLike
+from abduce.models import Config
+from abduce.optimize.tuning.options import TRIALS, Options
 from abduce.optimize.tuning.outcome import Tuned
-from abduce.optimize.tuning.tuner import Options, Tuner
-from abduce.programs import Recording, Runtime, Solver
-from abduce.programs.api import PlanLike, build_solver
-from abduce.programs.backends import HOW_TO_ADD_A_MODEL
-from abduce.programs.plan import DEFAULT_PLAN
-
-TRIALS = 50
+from abduce.optimize.tuning.tuner import Tuner
+from abduce.programs import Recording
+from abduce.programs.api import PlanLike
+from abduce.tasks import Kind
 
 
-def tune(dataset: DatasetLike, *, cost_per_task: float, **options: Any) -> Tuned:
-    """Find the most accurate plan whose mean cost a task keeps to `cost_per_task`.
-
-    The options are those of `prepare`. If the budget or a provider cuts the search short, the
-    best so far is returned with `halt` set, and the same call resumes it. Bad input, or a price
-    that no plan keeps to, raises `InputError`.
-    """
-    return prepare(dataset, cost_per_task=cost_per_task, **options).run()
-
-
-def prepare(
+def tune(
     dataset: DatasetLike,
     *,
     cost_per_task: float,
     out: Path | str | None = None,
     plan: PlanLike | None = None,
     replay: Recording | Path | str | None = None,
-    folds: int | None = None,
-    trials: int = TRIALS,
-    limit: int | None = None,
-    storage: Path | str | None = None,
-    model: str | None = None,
+    model: str | dspy.BaseLM | None = None,
     config: Config | Path | str | None = None,
     budget: float | None = None,
+    metric: MetricLike = None,
+    attempts: int = 2,
+    context: str | None = None,
+    channels: Sequence[str] | None = None,
+    trials: int = TRIALS,
+    sampler: BaseSampler | str = "tpe",
+    pruner: BasePruner | str = "wilcoxon",
+    storage: Path | str | None = None,
+    folds: int | None = None,
+    limit: int | None = None,
     offline: bool = False,
     seed: int = 0,
-    kind: str | None = None,
-) -> Tuner:
-    """Read and check everything. Each option is the command's of the same name."""
-    if not (math.isfinite(cost_per_task) and cost_per_task >= 0):
-        raise InputError(f"the cost a task must be dollars, 0 or more, not {cost_per_task}")
-    if trials < 1:
-        raise InputError(f"tuning needs at least one trial, not {trials}")
-    if out is not None:
-        program_at(Path(out), plan)
-    tasks = load_dataset(dataset, kind=kind)
-    unrecorded = 0
-    if replay is None:
-        models = Models(model, config=config, budget=budget or 0, offline=offline)
-        if not models.names:
-            raise InputError(f"tuning needs --replay, or a model: {HOW_TO_ADD_A_MODEL}")
-        start = build_solver(plan or DEFAULT_PLAN, Runtime(models, seed=seed))
-        check_plan(start.plan, "tune")
-    else:
-        recording = replay if isinstance(replay, Recording) else read_recording(replay, tasks)
-        recorded = _recorded(tasks, recording)
-        tasks, unrecorded = recorded, len(tasks) - len(recorded)
-        given = build_solver(plan or DEFAULT_PLAN, Runtime(recording=recording, seed=seed))
-        start = Solver(EVERYTHING, given.runtime, given.prompts)
-        start.seen = given.seen
-    options = Options(
-        price=cost_per_task,
-        trials=trials,
-        folds=folds,
-        seed=seed,
-        out=None if out is None else Path(out),
-        storage=storage,
-        has_budget=budget is not None,
-        unrecorded=unrecorded,
-    )
-    return Tuner(tasks if limit is None else tasks.sample(limit, seed), start, options)
+    kind: Kind | str | None = None,
+) -> Tuned:
+    """Find the most accurate plan whose mean cost a task keeps to a price.
 
+    If the budget or a provider cuts it short, the best so far is returned with `halt` set, and
+    the same call resumes it. Bad input, or a price that no plan keeps to, raises `InputError`.
 
-def _recorded(tasks: Dataset, recording: Recording) -> Dataset:
-    if not (shared := covered(tasks, recording)):
-        raise InputError(f"the recording holds no test input of any task in {tasks.name}")
-    return tasks.select(shared)
+    Args:
+        dataset: Tasks with test answers, as `load_dataset` takes or returns them.
+        cost_per_task: The price, in dollars. Cached replies count at what they first cost.
+        out: A .json file to save the program in.
+        plan: Where to start: a preset's name, a plan or program file, or a `Solver`.
+        replay: A run folder or a recording to tune on for free, in place of live models.
+        model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. By default every
+            model in the config is tried.
+        config: In place of ./abduce.toml.
+        budget: The most dollars to spend, over all reruns. A model with a price needs it.
+        metric: A function of (wanted, got) that gives a bool or a grade from 0 to 1, or a name
+            such as "ignore-case". By default an answer must match exactly.
+        attempts: 1 scores the first attempt, and 2 the better of two.
+        context: What the data is and what is wanted. Every step shows it to its model.
+        channels: The only ones to try. By default the start's, and text, code and hypothesis.
+        trials: How many plans each study tries. They cost no money.
+        sampler: An Optuna sampler that takes two objectives, or "tpe", "nsga2" or "random".
+        pruner: An Optuna pruner for the finalists, or "wilcoxon", "median" or "none".
+        storage: An Optuna journal file or a database URL. By default a journal in the cache.
+        folds: Cross-validate, in place of holding out 30% of the tasks.
+        limit: Use a sample of this many tasks.
+        offline: Use cached replies only.
+        seed: Seeds the split, the sampler and the orders of the samples.
+        kind: "grid", "text", "value", or another package's. Inferred if None.
+
+    Example:
+        tuned = abduce.tune("tasks.jsonl", cost_per_task=0.01, budget=5, out="tuned.json")
+        print(tuned.held_out["score"], tuned.solver.plan)
+    """
+    return Tuner(Options(**locals())).run()

@@ -32,8 +32,9 @@ class Tuned:
     trials: int = 0
     """Finished in the study that chose `solver`, by any worker or earlier run."""
     pruned: int = 0
+    """Finalists that were dropped, as too dear or too far behind."""
     calls_used: int = 0
-    """Replies that this run's trials used, cached or not, counted again at each use."""
+    """Samples that this run's trials replayed, counted again at each use and in each order."""
     new_calls: int = 0
     """Replies that this run bought, those for the held-out tasks included."""
     spent_usd: float = 0.0

@@ -1,151 +1,121 @@
-"""The plans that a live search may try: the starting plan's sources, resized and rearranged.
+"""The one space that Optuna searches, and the first trials that rules of thumb suggest."""
 
-Counts double from one level to the next, so trials ask for the same few sets of samples.
-"""
-
-from collections import defaultdict
-from collections.abc import Mapping
-from random import Random
+import math
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from optuna.trial import BaseTrial
 
-from abduce.programs import Plan, Solver
-from abduce.programs.channels import CHANNELS
-from abduce.programs.channels.hypothesis import HypothesisSource
-from abduce.programs.plan import Stage
-from abduce.programs.source import MAX_SAMPLES, Source
+from abduce.optimize.tuning.cascade import FREE_USD, Choices, Offer
+from abduce.optimize.tuning.pool import Floats, Pool
+from abduce.programs.plan import Select
 from abduce.programs.stop import Stop
 
-ALWAYS_ON_OFFER: dict[str, dict[str, Any]] = {
-    "code": {"samples": 2},
-    "text": {"samples": 2},
-    "hypothesis": {"hypotheses": 4, "filter": "summarize", "keep": 2},
-}
-LEAST_STAGES = 3
-MOST_REPAIRS = 2
-KNOBS_A_MOVE = 4
-STOPS = {
-    "verified": Stop(verified=True, agree=3),
-    "agree 2": Stop(agree=2),
-    "lead 1": Stop(lead=1),
-    "lead 2": Stop(lead=2),
-    "lead 3": Stop(lead=3),
-    "support 4": Stop(lead=3, support=4),
-}
+PRIOR = 4
+"""In right answers: how much evidence it takes to move a source's skill halfway from average."""
+LEAST_WEIGHT = 0.01
+FIRST_STOPS = [("lead", 2), ("lead", 1), ("lead", 3), ("lead", 5), ("agree", 2), ("agree", 3)]
 
-Options = Mapping[str, list[Any]]
-"""Each knob's values, the starting plan's first. Numbers are searched in order of size."""
+Params = dict[str, Any]
 
 
 class Space:
-    def __init__(self, start: Solver) -> None:
-        plan = start.plan
-        self._free = tuple(source for source in plan.sources if not source.needs())
-        paid = [stage for stage in plan.stage if any(item.needs() for item in stage.sources)]
-        placed = [
-            (number, source)
-            for number, stage in enumerate(paid, 1)
-            for source in stage.sources
-            if source.needs()
+    """Samples are offered in order of their price for a right answer, which a trial bends.
+
+    For each source a trial chooses the most `samples`, the `repairs`, and a `delay` that moves its
+    samples back or forward. For the plan it chooses the stop rule, the judges, how far sources
+    `interleave`, and how far the vote's weights `trust` each source's record.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._names = [f"{at}.{item.source.channel}" for at, item in enumerate(pool.samples, 1)]
+        self._prices = [
+            [item.price(count) for count in range(1 + getattr(item.source, "repairs", 0))]
+            for item in pool.samples
         ]
-        absent = ALWAYS_ON_OFFER.keys() - {source.channel for _, source in placed}
-        placed += [(0, CHANNELS[at].settings(**ALWAYS_ON_OFFER[at])) for at in sorted(absent)]
-        self._sources = {f"{at}.{item.channel}": item for at, (_, item) in enumerate(placed, 1)}
-        own = (stage.stop for stage in paid if stage.stop != Stop())
-        self._stops = {"start": next(own, Stop()), **STOPS}
-        repairs = max(getattr(source, "repairs", 0) for _, source in placed)
-        options: dict[str, list[Any]] = {
-            "stop": list(self._stops),
-            "repairs": [repairs, *range(MOST_REPAIRS + 1)],
-            "search.stops": ["yes", "no"] if self._free else ["yes"],
-        }
-        stages = range(1, max(LEAST_STAGES, len(paid)) + 1)
-        for name, (number, source) in zip(self._sources, placed, strict=True):
-            own_options = {"stage": [number or stages[-1], *stages]}
-            own_options |= _options(source, start, is_used=bool(number))
-            options |= {f"{name}.{key}": values for key, values in own_options.items()}
-        self._options: Options = {key: [*dict.fromkeys(values)] for key, values in options.items()}
+        self._has_programs = any(
+            item.entries["proves"].any() for item in pool.samples if item.source.channel != "search"
+        )
+        counted = [(item, item.entries["vote"] > 0) for item in pool.samples]
+        right = np.array([s.per_input(c * pool.grades[s.entries["answer"]]) for s, c in counted])
+        self._vote_skill = _skills(right, np.array([s.per_input(c) for s, c in counted]))
+        self._sample_skill = _skills(right, np.array([s.held.sum(axis=0) for s in pool.samples]))
+        self.by_skill = np.argsort(-self._sample_skill, kind="stable").tolist()
 
-    def first_trials(self) -> list[dict[str, Any]]:
-        """The nearest to the starting plan, then the least that each model can do."""
-        start = {key: values[0] for key, values in self._options.items()}
-        off = start | {f"{name}.count": 0 for name in self._sources} | {"repairs": 0}
-        trials = [start]
-        for channel in ("text", "code"):
-            name = next(name for name, item in self._sources.items() if item.channel == channel)
-            for model in self._options[f"{name}.model"]:
-                trials.append(off | {f"{name}.count": 1, f"{name}.model": model})
-        return [self._params(settings) for settings in trials]
+    def suggest(self, trial: BaseTrial) -> Choices:
+        interleave = trial.suggest_float("interleave", 0, 2)
+        trust = trial.suggest_float("trust", 0, 2)
+        stop, offers = self._stop(trial), []
+        for at, (name, item) in enumerate(zip(self._names, self._pool.samples, strict=True)):
+            weight = (self._vote_skill[at] / self._vote_skill.max()) ** trust
+            # In hundredths, so that a plan reads well and a vote adds up exactly.
+            changes: Params = {"weight": max(LEAST_WEIGHT, round(float(weight), 2))}
+            if most_repairs := len(self._prices[at]) - 1:
+                changes["repairs"] = trial.suggest_int(f"{name}.repairs", 0, most_repairs)
+            usd = self._prices[at][changes.get("repairs", 0)]
+            offer = Offer(at, item.source.model_copy(update=changes), usd, stop)
+            if item.source.channel == "search":
+                is_trusted = trial.suggest_categorical("search.stops", [True, False])
+                offers.append((-math.inf, offer._replace(stop=Stop(verified=is_trusted))))
+                continue
+            place = math.log(max(usd, FREE_USD) / self._sample_skill[at])
+            place += trial.suggest_float(f"{name}.delay", -3, 3)
+            count = trial.suggest_int(f"{name}.samples", 0, len(item.held))
+            offers += [(place + interleave * math.log1p(n), offer) for n in range(count)]
+        offers.sort(key=lambda pair: pair[0])
+        return Choices([offer for _, offer in offers], self._select(trial))
 
-    def neighbour(self, params: dict[str, Any], chance: Random) -> dict[str, Any]:
-        """`params` with a few knobs set anew."""
-        drawn = self._params({key: chance.choice(values) for key, values in self._options.items()})
-        return params | dict(chance.sample(list(drawn.items()), KNOBS_A_MOVE))
+    def first_trials(self) -> Iterator[Params]:
+        """Every source, with any judge that beat the vote, and under the usual stop rules; then
+        the best sources alone.
+        """
+        usual = self.usual()
+        for model in self._pool.verdicts:
+            yield usual | {"judge": model}
+        for rule, level in FIRST_STOPS:
+            yield usual | {"stop": rule, "level": level, "verified": level <= 2}
+        yield usual | {"stop": "support", "level": 4, "verified": False}
+        yield usual | {f"{name}.repairs": 0 for name in self._names}
+        for at in self.by_skill[:2]:
+            yield self.alone(at, len(self._pool.samples[at].held))
 
-    def suggest(self, trial: BaseTrial) -> Plan:
-        settings = {}
-        for key, values in self._options.items():
-            if len(values) == 1:
-                settings[key] = values[0]
-            elif isinstance(values[0], int):
-                settings[key] = sorted(values)[trial.suggest_int(key, 0, len(values) - 1)]
-            else:
-                settings[key] = trial.suggest_categorical(key, values)
-        return self._plan(settings)
+    def alone(self, at: int, samples: int) -> Params:
+        """The trial in which one source is the only one that costs anything."""
+        off = {f"{name}.{key}": 0 for name in self._names for key in ("samples", "repairs")}
+        return self.usual() | off | {f"{self._names[at]}.samples": samples}
 
-    def _params(self, settings: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: sorted(values).index(settings[key])
-            if isinstance(values[0], int)
-            else settings[key]
-            for key, values in self._options.items()
-            if len(values) > 1
-        }
+    def usual(self) -> Params:
+        params: Params = {"interleave": 1, "trust": 1, "stop": "lead", "level": 2, "verified": True}
+        params |= {"search.stops": True, "judge": None, "judges": 1, "doubt": 1}
+        for name, item, prices in zip(self._names, self._pool.samples, self._prices, strict=True):
+            params |= {f"{name}.delay": 0, f"{name}.samples": len(item.held)}
+            params[f"{name}.repairs"] = len(prices) - 1
+        return params
 
-    def _plan(self, settings: dict[str, Any]) -> Plan:
-        used = [name for name in self._sources if settings[f"{name}.count"]]
-        by_stage: dict[int, list[Source]] = defaultdict(list)
-        for name in used or list(self._sources)[:1]:
-            by_stage[settings[f"{name}.stage"]].append(self._source(name, settings))
-        *early, last = (tuple(by_stage[number]) for number in sorted(by_stage))
-        stages = [Stage(sources=sources, stop=self._stops[settings["stop"]]) for sources in early]
-        if self._free:
-            stop = Stop(verified=settings["search.stops"] == "yes")
-            stages.insert(0, Stage(sources=self._free, stop=stop))
-        return Plan(stage=(*stages, Stage(sources=last)))
+    def _stop(self, trial: BaseTrial) -> Stop:
+        rule = trial.suggest_categorical("stop", ["lead", "agree", "support"])
+        level = trial.suggest_float("level", 0.5, 8, log=True)
+        verified = self._has_programs and trial.suggest_categorical("verified", [True, False])
+        amount = math.ceil(level) if rule == "agree" else round(level, 1)
+        return Stop.model_validate({rule: amount, "verified": verified})
 
-    def _source(self, name: str, settings: dict[str, Any]) -> Source:
-        source = self._sources[name]
-        count = settings[f"{name}.count"] or 1
-        changes = {"model": settings[f"{name}.model"]}
-        if hasattr(source, "repairs") and not getattr(source, "tool", False):
-            changes["repairs"] = settings["repairs"]
-        if not isinstance(source, HypothesisSource):
-            return source.model_copy(update=changes | {"samples": count})
-        keep = settings[f"{name}.keep"]
-        reduction = "rank" if source.filter == "rank" else "summarize"
-        changes |= {"filter": reduction, "keep": keep} if keep < count else {"filter": "none"}
-        changes |= {"hypotheses": count, "programs": settings[f"{name}.programs"]}
-        return source.model_copy(update=changes)
+    def _select(self, trial: BaseTrial) -> Select:
+        if not (verdicts := self._pool.verdicts):
+            return Select()
+        model = trial.suggest_categorical("judge", [None, *verdicts])
+        judges = trial.suggest_int("judges", 1, min(v.picks.shape[1] for v in verdicts.values()))
+        threshold = round(trial.suggest_float("doubt", 0.5, 1), 2)
+        judged = Select(by="judge", model=str(model), judges=judges, threshold=threshold)
+        return judged if model else Select()
 
 
-def _options(source: Source, start: Solver, *, is_used: bool) -> dict[str, list[Any]]:
-    runtime = start.runtime
-    by_role = runtime.backend.model(source.needs()[0].step.role)
-    others = [name for name in runtime.backend.names() if by_role and name != by_role.name]
-    options: dict[str, list[Any]] = {"model": [source.model, *([None, *others] if others else [])]}
-    if isinstance(source, HypothesisSource):
-        # A summary depends on the whole set of proposals, so there are few sets and sizes.
-        counts = _levels(source.hypotheses)
-        options["keep"] = [source.kept, max(1, source.kept // 2)]
-        options["programs"] = _levels(source.programs)
-    else:
-        counts = _levels(source.slots)
-    return options | {"count": [*counts, 0] if is_used else [0, *counts]}
+def _skills(right: Floats, tries: Floats) -> Floats:
+    """How many times more often each source is right than all are on the same inputs.
 
-
-def _levels(count: int) -> list[int]:
-    """From 1 to twice `count`, which comes first."""
-    halves = [count >> shift for shift in range(count.bit_length())]
-    return [*halves, 1, min(2 * max(count, 1), MAX_SAMPLES)]
+    Rows are sources and columns inputs. Comparing within an input is fair to a source that only
+    ran on hard ones.
+    """
+    ease = right.sum(axis=0) / np.maximum(tries.sum(axis=0), 1)
+    return np.asarray((right.sum(axis=1) + PRIOR) / (tries @ ease + PRIOR))

@@ -1,295 +1,283 @@
-"""One tune from end to end: split the tasks, search, choose, measure on the rest, save."""
+"""One tune from end to end: fill a pool, search it, race the finalists, measure, and save."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from optuna.storages import BaseStorage
-from optuna.trial import TrialState
 
 from abduce.cache import cache_dir, digest, dollars
 from abduce.errors import BudgetError, InputError, StoppedError
-from abduce.eval import Dataset, Problem, summarize
+from abduce.eval import Dataset, Metric, Problem
+from abduce.eval.harness import Harness
+from abduce.eval.out import ProgramFile
 from abduce.eval.pacing import ran_out
-from abduce.eval.searchers import Searchers
-from abduce.models import Budget
+from abduce.eval.reserve import Reserve, ReserveReached
 from abduce.optimize import splits
 from abduce.optimize.fitting import caveats, check_models
-from abduce.optimize.tuning.live import LiveSearch
-from abduce.optimize.tuning.measure import Bench
+from abduce.optimize.tuning import sources
+from abduce.optimize.tuning.buying import PRICING_TASKS, Buyer
+from abduce.optimize.tuning.finalists import Race
+from abduce.optimize.tuning.options import Options
 from abduce.optimize.tuning.outcome import Point, Tuned
 from abduce.optimize.tuning.pool import Pool
-from abduce.optimize.tuning.replay import ReplaySearch
-from abduce.optimize.tuning.study import Search, Study, opened
-from abduce.programs import Artifact, Plan, Solver
+from abduce.optimize.tuning.search import Search
+from abduce.optimize.tuning.storage import opened
+from abduce.programs import Artifact, Candidate, Plan, Solver, load_plan
+from abduce.programs.identity import identity
 from abduce.programs.steps.base import STEPS
 
 LIVE_FRONTIER = 1 / 4, 1 / 2
-"""Shares of the price asked for. Dearer plans are pruned, so nothing is known of them."""
+"""Shares of the price asked for. The pool is not deep enough for dearer plans."""
 REPLAY_FRONTIER = 1 / 8, 1 / 4, 1 / 3, 1 / 2, 1
 """Shares of what the whole recording cost."""
-HELD_OUT_RESERVE = 2
-"""The search leaves this many times what the held-out tasks are expected to cost."""
+POOL_SHARE = 0.85
+"""Of the money that the held-out tasks leave. The rest is for the finalists."""
 FEW_TASKS = 40
 
 
-@dataclass(frozen=True)
-class Options:
-    price: float
-    trials: int
-    folds: int | None
-    seed: int
-    out: Path | None
-    storage: Path | str | None
-    has_budget: bool
-    unrecorded: int
-    """How many tasks of the data set a replay leaves out."""
-
-
-@dataclass(frozen=True)
-class _Fit:
+class _Fit(NamedTuple):
     search: Search
-    study: Study
-
-    def choose(self, price: float) -> Plan | None:
-        return self.search.choose(self.study.finished(), price)
-
-
-class _ReserveReached(BudgetError):
-    pass
+    plan: Plan | None
 
 
 class Tuner:
-    def __init__(self, dataset: Dataset, start: Solver, options: Options) -> None:
-        self.start = start
-        self.problems = list(dataset)
-        self.progress = "starting"
-        self._options = options
-        self._tuned = Tuned()
-        seed, seen = options.seed, start.seen
+    """Making one reads and checks everything, and spends nothing."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._price, self._tuned = options, options.cost_per_task, Tuned()
+        reads = {"the data set": options.dataset, "--plan": options.plan}
+        self._out = None if options.out is None else ProgramFile(options.out, "tune", reads)
+        metric = Metric.of(options.metric, options.attempts)
+        self.start, dataset, self._unrecorded = options.start()
+        self.problems, self.progress = list(dataset), "starting"
+        self._ran_short = False
+        metric.check(self.problems)
+        seed, seen = options.seed, self.start.seen
         if options.folds is None:
             self._splits = [splits.split(self.problems, seed=seed, seen=seen)]
             self._fitted_to = self._splits[0].fit
         else:
             self._splits = splits.folds(self.problems, options.folds, seed=seed, seen=seen)
-            families = splits.families(self.problems, seed)
-            self._fitted_to = [problem for family in families for problem in family]
+            self._fitted_to = [item for family in splits.families(dataset, seed) for item in family]
         self._held_out = [problem for split in self._splits for problem in split.held_out]
-        models = start.runtime.models
-        names = dict.fromkeys([*models.names, *start.model_names()]) if models else {}
+        self._models = models = self.start.runtime.models
+        names = dict.fromkeys([*models.names, *self.start.model_names()]) if models else {}
         self._profiles = [models.profile(name) for name in names] if models else []
-        self._setting = digest(
-            Artifact.of(start).model_dump(mode="json"),
+        setting = digest(
+            identity(self.start),
             [(item.name, item.identity, repr(item.tiers)) for item in self._profiles],
             [models.name_for(step.role) for step in STEPS.values()] if models else None,
-            float(options.price),
+            float(self._price),
             seed,
         )
-        self._job = digest("tune", dataset.sha256, self._setting, options.folds)
+        self._job = digest("tune", dataset.sha256, setting, options.folds)
         if models:
             models.open_account(self._job)
-        self.budget = models.budget if models else Budget(0)
-        self._searchers = Searchers(self.budget.check)
-        self._bench = Bench(start, self._searchers)
+        self._harness = Harness(self.start.runtime, metric)
+        self.budget = self._harness.budget
 
     def run(self) -> Tuned:
-        tuned, models = self._tuned, self.start.runtime.models
-        if models and not models.offline:
-            check_models(self._profiles, "tune", has_budget=self._options.has_budget)
+        tuned, options = self._tuned, self._options
+        if self._models and not options.offline:
+            check_models(self._profiles, "tune", has_budget=options.budget is not None)
         default = cache_dir() / "studies" / f"{self._job[:32]}.log"
         try:
-            with self._searchers, opened(self._options.storage or default) as storage:
-                self._measure(self._search(storage))
+            with self._harness, opened(options.storage or default) as storage:
+                self._measure(self._fits(storage))
         except StoppedError as stopped:
             tuned.halt = ran_out(stopped, self.budget)
-        finally:
-            self.budget.halt(StoppedError("interrupted"))  # in case threads are still waiting
         tuned.new_calls, tuned.spent_usd = self.budget.calls, self.budget.spent_usd
-        if tuned.solver and tuned.baseline and self._options.out:
-            asked = {"cost_per_task": self._options.price, "folds": self._options.folds}
-            Artifact.of(tuned.solver, **tuned.figures(), tune=asked).write(self._options.out)
-            tuned.saved = True
+        if tuned.baseline:
+            self._save(finished=not tuned.halt)
         return tuned
 
-    def _search(self, storage: BaseStorage) -> list[_Fit]:
-        """One fit for each split. The saved plan's comes first, in case the budget runs out."""
-        final = self._fit(storage, self._fitted_to, "", self._keep)
-        fits = [final]
+    def _fits(self, storage: BaseStorage) -> list[_Fit]:
+        """One for each split. The saved plan's comes first, in case the budget runs out."""
+        fits = every = [self._fit(storage, self._fitted_to, "")]
         if self._options.folds:
-            fits = [
-                self._fit(storage, split.fit, f"fold {number}, ", lambda fit: None)
-                for number, split in enumerate(self._splits, 1)
-            ]
-        unpriced = [fit for fit in [final, *fits] if not fit.choose(self._options.price)]
-        if unpriced and self._tuned.halt:
-            raise self._tuned.halt
-        if unpriced:
-            lowest = max(fit.search.cheapest(fit.study.finished()) for fit in unpriced)
-            raise InputError(
-                f"no plan was found for {dollars(self._options.price)} a task. "
-                f"The cheapest needs --cost-per-task {_rounded_up(lowest)}"
+            numbered = enumerate(self._splits, 1)
+            fits = [self._fit(storage, split.fit, f"fold {at}, ") for at, split in numbered]
+        if unpriced := [fit for fit in [*every, *fits] if not fit.plan]:
+            lowest = max(fit.search.lowest_price() for fit in unpriced)
+            places = max(2, 2 - math.floor(math.log10(lowest)))
+            raise self._tuned.halt or InputError(
+                f"no plan was found for {dollars(self._price)} a task. The cheapest needs "
+                f"--cost-per-task {math.ceil(lowest * 10**places) / 10**places:.{places}f}"
             )
         return fits
 
-    def _fit(
-        self,
-        storage: BaseStorage,
-        problems: Sequence[Problem],
-        label: str,
-        keep: Callable[[_Fit], None],
-    ) -> _Fit:
-        price, wanted = self._options.price, self._options.trials
-        replays = self.start.runtime.recording is not None
-        pool = self._pool.of(problems) if replays else None
-        tasks = Dataset("", problems).sha256
-        study = Study(storage, digest(self._setting, tasks, pool and pool.identity()))
-        self.progress = f"{label}the starting plan"
-        search: Search
-        if pool:
-            search = ReplaySearch(pool, price)
-            wanted *= search.cheapest([]) <= price
-        else:
-            search = LiveSearch(self._bench, problems, price, self._hold_reserve)
-        fit = _Fit(search, study)
-
-        def after_trial(count: int) -> None:
-            self.progress = f"{label}{count} of {wanted} trials"
-            if (count - 1) % search.trials_between_saves == 0:
-                keep(fit)
+    def _fit(self, storage: BaseStorage, problems: Sequence[Problem], label: str) -> _Fit:
+        options, tuned = self._options, self._tuned
+        self.progress = f"{label}filling the pool"
+        pool = self._bought(problems) if self._models else self._replayed(problems)
+        if not pool.samples:
+            raise tuned.halt or InputError(
+                "there is nothing that a plan can ask for on the tasks to tune on: it needs "
+                "candidates of a channel such as search, code, hypothesis, text or image"
+            )
+        search = Search(pool, self._price)
+        sampler = options.sampler if isinstance(options.sampler, str) else type(options.sampler)
+        name = digest(self._job, Dataset("", problems).sha256, str(sampler))
+        for count in search.optimize(storage, name, options.trials, options.sampler_for):
+            self.progress = f"{label}{count} of {options.trials} trials"
             self.budget.check()
+        tuned.calls_used += search.calls_used
+        plan = search.best(self._price)
+        self._keep(problems, plan, len(search.trials))
+        self.progress = f"{label}the finalists"
+        race = Race(self._harness, self.start, self._price, options.new_pruner())
+        with suppress(ReserveReached), self._reserving():
+            plan = race.winner(self._finalists(search, plan), problems) or plan
+        tuned.pruned += race.pruned
+        self._keep(problems, plan, len(search.trials))
+        return _Fit(search, plan)
 
+    def _bought(self, problems: Sequence[Problem]) -> Pool:
+        buyer = None
         try:
-            study.optimize(search, wanted, self._options.seed, after_trial)
-            self.progress = f"{label}the finalists"
-            search.finish(study.finished())
-        except _ReserveReached as reached:
+            with self._reserving():
+                money = POOL_SHARE * self.budget.usd - self._harness.dearest_call
+                if self._options.offline and self._options.budget is None:
+                    money = math.inf
+                share = len(problems) / len(self._fitted_to)  # folds buy much the same again
+                buyer = Buyer(self._harness, self.start, problems, self._price, money * share)
+                for _ in buyer.rounds(sources.on_offer(self.start, self._options.channels)):
+                    self._keep(problems, Search(buyer.pool(), self._price).best(self._price), 0)
+        except ReserveReached as reached:
             self._tuned.halt = reached
-        except StoppedError:
-            keep(fit)
-            raise
-        keep(fit)
-        return fit
+        assert buyer
+        pool = buyer.pool()
+        if len(pool.sizes) < len(problems):
+            self._tuned.halt = BudgetError(
+                f"the budget of {dollars(self.budget.usd)} ended the search early: it paid for "
+                f"{len(pool.sizes)} of the {len(problems)} tasks to tune on, beside the held-out "
+                "ones. Run it again with a larger --budget to go on"
+            )
+        self._ran_short = buyer.ran_short
+        return pool
+
+    def _replayed(self, problems: Sequence[Problem]) -> Pool:
+        made = {problem.task.id: self._recorded[problem.task.id] for problem in problems}
+        drawn, wanted = sources.recorded(made), self._options.channels
+        chosen = {item: drawn[item] for item in drawn if not wanted or item.channel in wanted}
+        return Pool(self._harness, problems, chosen, {})
 
     @cached_property
-    def _pool(self) -> Pool:
-        return Pool.gather(self.problems, self.start, self._options.seed)
+    def _recorded(self) -> dict[str, list[Candidate]]:
+        runs = self._harness.run(self.start, self._fitted_to)
+        return {run.problem.task.id: run.result.candidates for run in runs}
 
-    def _hold_reserve(self, usd_per_task: float) -> None:
-        self.budget.check()
-        # Folds have no tasks to spare, and a rerun that buys nothing takes nothing away.
-        if self._options.folds or not self.budget.spent_usd:
-            return
-        reserve = HELD_OUT_RESERVE * usd_per_task * len(self._held_out)
-        balance = self.budget.balance()
-        if balance.spent + balance.unconfirmed + reserve > self.budget.usd:
-            raise _ReserveReached(
-                f"the search stopped early, to leave enough of the {dollars(self.budget.usd)} "
-                "budget for the held-out tasks. Run it again with a larger --budget to go on"
+    @contextmanager
+    def _reserving(self) -> Iterator[None]:
+        """For the tuned plan, the bare model and the start on the held-out tasks."""
+        usd = 2 * self._price + self._start_usd
+        with Reserve(self._harness, len(self._held_out)) as reserve:
+            reserve.keep(usd)
+            yield
+
+    @cached_property
+    def _start_usd(self) -> float:
+        runs = self._harness.run(self.start, self._fitted_to[:PRICING_TASKS])
+        return fmean(run.score.cost_usd for run in runs)
+
+    def _finalists(self, search: Search, best: Plan | None) -> list[Plan]:
+        """The best, two to fall back on, the best with the start's selector, and the start."""
+        plans = [best, search.best(self._price, judge=None), search.best(0.8 * self._price)]
+        select = self.start.plan.select
+        if self._models and best and select.by != "vote":
+            plans.append(best.model_copy(update={"select": select}))
+        if self._models and self.start.plan.most_calls():
+            plans.append(self.start.plan)
+        return [plan for plan in dict.fromkeys(plans) if plan]
+
+    def _keep(self, problems: Sequence[Problem], plan: Plan | None, trials: int) -> None:
+        """Make it the result and save it, unless it is only a fold's."""
+        if plan and problems is self._fitted_to:
+            if plan != self.start.plan:
+                description = f"Tuned for {dollars(self._price)} a task."
+                plan = plan.model_copy(update={"description": description})
+            self._tuned.solver, self._tuned.trials = self.start.with_plan(plan), trials
+            self._tuned.solver.seen = self.start.seen | splits.fingerprints(problems)
+            self._save(finished=False)
+
+    def _save(self, *, finished: bool) -> None:
+        tuned = self._tuned
+        if self._out and tuned.solver:
+            asked = {"cost_per_task": self._price, "folds": self._options.folds}
+            artifact = Artifact.of(tuned.solver, **tuned.figures(), tune=asked)
+            improved = bool(tuned.trials) and tuned.solver.plan != self.start.plan
+            tuned.saved |= self._out.save(
+                artifact, job=self._job, trials=tuned.trials, improved=improved, finished=finished
             )
-
-    def _keep(self, fit: _Fit) -> None:
-        """Make the best plan so far the result, and save it."""
-        tuned, out = self._tuned, self._options.out
-        trials = fit.study.finished()
-        tuned.trials = len(trials)
-        tuned.pruned = sum(trial.state == TrialState.PRUNED for trial in trials)
-        tuned.calls_used = self._bench.calls_used
-        if not (plan := fit.choose(self._options.price)):
-            return
-        if plan != self.start.plan:
-            description = f"Tuned for {dollars(self._options.price)} a task."
-            plan = plan.model_copy(update={"description": description})
-        tuned.solver = self._bench.solver(plan)
-        tuned.solver.seen = self.start.seen | splits.fingerprints(self._fitted_to)
-        tuned.saved = bool(out and self._save(Artifact.of(tuned.solver), out))
-
-    def _save(self, artifact: Artifact, out: Path) -> bool:
-        """Whether `out` now holds it. Until the end, the start replaces no finished program."""
-        with suppress(InputError):
-            there = Artifact.read(out)
-            if there.model_copy(update={"figures": {}}) == artifact:
-                return True  # writing it again would lose its held-out figures
-            if there.figures and artifact.plan == self.start.plan:
-                return False
-        artifact.write(out)
-        return True
 
     def _measure(self, fits: Sequence[_Fit]) -> None:
         """Each split's plans on its held-out tasks, the figures that matter most first."""
         self.progress = "the held-out tasks"
-        tuned, price = self._tuned, self._options.price
-        tuned.calls_used = self._bench.calls_used
-        chosen = [fit.choose(price) for fit in fits]
-        held_out = self._point("tuned", price, chosen)
+        points, chosen = self._tuned.points, [fit.plan for fit in fits]
+        held_out = self._point("tuned", self._price, chosen)
         baseline = self._point("baseline", None, [self.start.plan] * len(fits))
-        tuned.points += [held_out, baseline]
-        tuned.notes += self._notes(held_out, baseline)
-        uncompiled = Bench(Solver(self.start.plan, self.start.runtime), self._searchers)
-        bare = [fit.search.bare() for fit in fits]
-        tuned.points.append(self._point("bare model", None, bare, uncompiled))
-        limits = [share * price for share in LIVE_FRONTIER]
-        if self.start.runtime.recording:
+        points += [held_out, baseline]
+        self._tuned.notes += self._notes(held_out, baseline)
+        bare = [load_plan("direct") if self._models else fit.search.bare() for fit in fits]
+        points.append(self._point("bare model", None, bare))
+        limits = [share * self._price for share in LIVE_FRONTIER]
+        if not self._models:
             limits = [share * baseline.cost_per_task for share in REPLAY_FRONTIER]
         shown = [chosen]
         for limit in limits:
-            plans = [fit.choose(limit) for fit in fits]
+            plans = [fit.search.best(limit) for fit in fits]
             if all(plans) and plans not in shown:
                 shown.append(plans)
-                tuned.points.append(self._point("frontier", limit, plans))
+                points.append(self._point("frontier", limit, plans))
 
-    def _point(
-        self,
-        name: Any,
-        limit: float | None,
-        plans: Sequence[Plan | None],
-        bench: Bench | None = None,
-    ) -> Point:
-        before = self.budget.spent_usd
+    def _point(self, name: Any, limit: float | None, plans: Sequence[Plan | None]) -> Point:
+        start = Solver(self.start.plan, self.start.runtime) if name == "bare model" else self.start
         runs = [
             run
             for plan, split in zip(plans, self._splits, strict=True)
             if plan
-            for run in (bench or self._bench).measure(plan, split.held_out)
+            for run in self._harness.run(start.with_plan(plan), split.held_out)
         ]
-        scores = [run.score for run in runs]
-        held_out = Dataset("", self._held_out)
-        spent = self.budget.spent_usd - before
-        figures = summarize(
-            scores, dataset_sha256=held_out.sha256, spent_usd=spent, seed=self._options.seed
-        )
-        return Point(name, limit, figures | {"shortfall": sum(r.shortfall for r in runs)}, scores)
+        shortfall = {"shortfall": sum(run.result.shortfall for run in runs)}
+        return Point(name, limit, self._harness.figures(runs) | shortfall, [r.score for r in runs])
 
     def _notes(self, held_out: Point, baseline: Point) -> list[str]:
-        price, figures, solver = self._options.price, held_out.figures, self._tuned.solver
-        unrecorded = self._options.unrecorded
-        is_free = self._profiles and all(profile.is_free for profile in self._profiles)
+        price, figures, solver = self._price, held_out.figures, self._tuned.solver
+        recording = self.start.runtime.recording
         notes = {
             "No plan beat the starting plan, so it is kept.": (
                 solver and solver.plan == self.start.plan
             ),
             f"The held-out tasks cost {dollars(held_out.cost_per_task)} each, over the "
-            f"{dollars(price)} that the plan kept to in the search.": held_out.cost_per_task
-            > price,
+            f"{dollars(price)} that the plan kept to in the search.": (
+                round(held_out.cost_per_task, 12) > price
+            ),
             "The baseline keeps to the price too, and scored higher on the held-out tasks.": (
                 baseline.cost_per_task <= price and baseline.figures["score"] > figures["score"]
             ),
+            "A larger --budget would buy more samples to tune on, and may find a better plan.": (
+                self._ran_short and not self._tuned.halt
+            ),
             f"The recording lacks {figures['shortfall']:,} of the samples that the plan asked "
             "for. They are not in its held-out score or cost.": figures["shortfall"],
-            f"Tasks left out because they are not in the recording: {unrecorded:,}.": unrecorded,
+            "The recording does not say which options, such as tool or think_longer, its sources "
+            "had. The plan has the defaults, and may score otherwise on live models.": (
+                recording and not all(recording.has_options(p.task.id) for p in self.problems)
+            ),
+            f"Tasks left out because they are not in the recording: {self._unrecorded:,}.": (
+                self._unrecorded
+            ),
             "No model has a price, so --cost-per-task limits nothing. To weigh accuracy against "
-            "tokens, give each a price in the config.": is_free,
+            "tokens, give each a price in the config.": (
+                self._profiles and all(profile.is_free for profile in self._profiles)
+            ),
             f"With under {FEW_TASKS} tasks, most differences between plans are noise.": (
                 len(self.problems) < FEW_TASKS
             ),
         }
         own = [note for note, applies in notes.items() if applies]
-        return own + caveats(self._held_out, self.start.seen, self._bench.refused, self.budget)
-
-
-def _rounded_up(usd: float) -> str:
-    places = max(2, 2 - math.floor(math.log10(usd)))
-    return f"{math.ceil(usd * 10**places) / 10**places:.{places}f}"
+        return own + caveats(self._held_out, self.start.seen, self._harness.refused, self.budget)

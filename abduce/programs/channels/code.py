@@ -21,7 +21,7 @@ class CodeSource(SampledSource):
     """How many times the model may use the tool."""
 
     tunable: ClassVar[Tunable] = SampledSource.tunable | {
-        "repairs": range(4),
+        "repairs": range(3),
         "tool": (False, True),
     }
 

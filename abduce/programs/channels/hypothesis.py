@@ -29,7 +29,7 @@ class HypothesisSource(Source):
     demos: bool = True
     """Show two built-in worked examples when proposing, unless the prompt has its own."""
 
-    tunable: ClassVar[Tunable] = {"hypotheses": range(1, 65), "repairs": range(4)}
+    tunable: ClassVar[Tunable] = {"repairs": range(3)}
 
     @model_validator(mode="after")
     def _one_model(self) -> Self:

@@ -14,6 +14,7 @@ ONE_ANSWER = {"stage": [{"sources": [{"channel": "text"}]}]}
 def tune(tmp_path):
     def run(server, price=0.01, tasks=8, **options):
         options = {"config": server.config(), "plan": "direct", "budget": 5, "trials": 4} | options
+        options.setdefault("channels", ["text"])
         return abduce.tune(write_tasks(tmp_path, tasks), cost_per_task=price, **options)
 
     return run
@@ -23,12 +24,12 @@ def only_programs_work():
     return Multiplier(lambda request, number: request.step != "answer")
 
 
-def test_fifty_trials_send_at_most_a_tenth_of_the_calls_that_they_use(serve, tune):
+def test_trials_buy_nothing_and_a_channel_that_the_start_lacks_is_found(serve, tune):
     server = serve(only_programs_work())
-    tuned = tune(server, tasks=5, trials=50)
-    assert tuned.trials == 50
-    assert tuned.new_calls == len(server.requests) <= tuned.calls_used / 10
-    assert (tuned.baseline["score"], tuned.held_out["score"]) == (0, 1)
+    assert tune(server, tasks=5, trials=1, channels=None).new_calls == len(server.requests)
+    tuned = tune(server, tasks=5, trials=15, channels=None)
+    assert (tuned.trials, tuned.baseline["score"], tuned.held_out["score"]) == (15, 0, 1)
+    assert tuned.new_calls <= 2 < tuned.calls_used  # another plan, on the held-out task
 
 
 def test_a_task_that_is_always_refused_scores_zero_and_is_named(serve, tune):
@@ -69,15 +70,13 @@ def test_a_tune_with_no_price_says_that_nothing_limits_the_plan(serve, tune):
     assert any("limits nothing" in note for note in tuned.notes)
 
 
-def test_the_model_that_works_is_found_and_a_bad_plan_is_pruned(serve, tune):
+def test_the_model_that_works_is_found(serve, tune):
     server = serve(Multiplier(lambda request, number: request.body["model"] == "large"))
     models = {name: server.settings(model=f"hosted_vllm/{name}") for name in ("small", "large")}
     config = Config.model_validate({"models": models, "roles": {"default": "small"}})
-    tuned = tune(server, config=config, trials=5)
+    tuned = tune(server, config=config, trials=5, tasks=10, price=0.0003)
     assert [source.model for source in tuned.solver.plan.sources] == ["large"]
-    assert tuned.pruned
-    small_programs = [r for r in server.requests if (r.step, r.body["model"]) == ("write", "small")]
-    assert len(small_programs) == 4  # one lap, of the six tasks
+    assert tuned.held_out["score"] == 1
 
 
 def test_judges_are_added_where_they_beat_the_vote(serve, tune):
@@ -99,7 +98,7 @@ def test_the_starting_plan_is_kept_when_nothing_beats_it(serve, tune):
 
 
 def test_a_price_too_low_is_answered_with_one_that_works(serve, tune):
-    server = serve(only_programs_work())
+    server = serve(Multiplier())
     with pytest.raises(InputError, match="cheapest needs") as refusal:
         tune(server, price=1e-6, trials=3)
     assert tune(server, price=float(str(refusal.value).split()[-1]), trials=3).held_out
@@ -114,21 +113,20 @@ def test_a_priced_model_needs_a_budget(serve, tune):
 
 
 def test_the_cap_holds_across_reruns_and_a_larger_one_buys_nothing_twice(serve, tune, tmp_path):
-    server, out = serve(only_programs_work()), tmp_path / "tuned.json"
+    server, out = serve(Multiplier(lambda request, number: 1)), tmp_path / "tuned.json"
     options = {"config": server.config(max_tokens=50), "out": out, "plan": ONE_ANSWER, "trials": 3}
     runs = [tune(server, budget=0.0016, **options) for _ in range(2)]
     assert all(isinstance(run.halt, BudgetError) for run in runs)
     assert 0 < sum(run.spent_usd for run in runs) <= 0.0016
     assert Artifact.read(out).plan == runs[-1].solver.plan
     assert tune(server, **options).held_out["score"] == 1
-    requests = [request.text for request in server.requests]
-    assert len(set(requests)) == len(requests) - 2  # the bare model's second answers
+    assert tune(server, **options).new_calls == 0
 
 
 def test_the_search_leaves_enough_budget_to_measure_the_held_out_tasks(serve, tune):
     server = serve(Multiplier(lambda request, number: 1))
-    tuned = tune(server, config=server.config(max_tokens=50), budget=0.0035, trials=50)
-    assert "stopped early" in str(tuned.halt)
+    tuned = tune(server, config=server.config(max_tokens=50), budget=0.0035)
+    assert not tuned.halt and tuned.spent_usd <= 0.0035
     assert tuned.held_out["score"] == 1
 
 
@@ -138,7 +136,7 @@ def test_a_compiled_programs_prompts_and_seen_tasks_carry_through(serve, tune, t
     prompts = {"write": {"instructions": "Mind the exponent."}}
     fingerprints = [task.fingerprint for task in seen]
     Artifact(plan=ONE_ANSWER, prompts=prompts, seen=fingerprints).write(tmp_path / "start.json")
-    tuned = tune(server, plan="start.json", out="tuned.json", trials=2)
+    tuned = tune(server, plan="start.json", out="tuned.json", trials=2, channels=["code"])
     saved = Artifact.read(tmp_path / "tuned.json")
     assert saved.prompts["write"].instructions == "Mind the exponent."
     assert all("Mind the exponent." in r.text for r in server.requests if r.step == "write")

@@ -9,6 +9,12 @@ import re
 import threading
 from collections import Counter
 
+from abduce.eval.harness import Harness
+from abduce.eval.metrics import EXACT
+from abduce.eval.replay import EVERYTHING
+from abduce.optimize.tuning import sources
+from abduce.optimize.tuning.pool import Pool
+from abduce.programs import Recording, Runtime, Solver
 from tests.scripted import answer, program
 
 FIRST_FACTOR = 101
@@ -59,16 +65,23 @@ class Multiplier:
         }.get(request.step, program(f"value**value * {factor}", "value"))
 
 
-def write_recording(folder, count, sources, seed=0):
-    """`sources` gives each model's (chance of being right, price, samples)."""
+def write_recording(folder, count, models, seed=0):
+    """`models` gives each model's (chance of being right, price, samples)."""
     dice = random.Random(seed)
     lines = [
         {"task": f"t{number}", "test_index": 0, "model": model, "sample": sample, "cost_usd": usd}
         | {"answer": truth(number) if dice.random() < chance else dice.randrange(20)}
         for number in range(count)
-        for model, (chance, usd, samples) in sources.items()
+        for model, (chance, usd, samples) in models.items()
         for sample in range(samples)
     ]
     path = folder / "recording.jsonl"
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return path
+
+
+def pool_of(problems, lines, metric=EXACT):
+    runtime = Runtime(recording=Recording(lines))
+    solver = Solver(EVERYTHING, runtime)
+    made = {problem.task.id: solver(task=problem.task).candidates for problem in problems}
+    return Pool(Harness(runtime, metric), problems, sources.recorded(made), {})

@@ -1,109 +1,22 @@
-"""Optuna studies in a journal file or a database, which any number of workers can share."""
+"""Where Optuna keeps studies: a journal file or a database, which workers can share."""
 
 import json
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import optuna
 from optuna.storages import BaseStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
-from optuna.trial import FrozenTrial, TrialState
 
-from abduce.cache import digest
 from abduce.cache.locks import Locks
-from abduce.errors import InputError, StoppedError, StorageError
-from abduce.programs import Plan
+from abduce.errors import InputError, StorageError
 
-FORMAT = 1
-FINISHED = TrialState.COMPLETE, TrialState.PRUNED
 ATTEMPTS_TO_CREATE_TABLES = 3
-
-
-class Search(Protocol):
-    """The plans on offer and how to try them, on one set of tasks. `trials` are finished ones."""
-
-    trials_between_saves: int
-
-    def first_trials(self) -> list[dict[str, Any]]:
-        """Parameters to try before the sampler's."""
-
-    def propose(self, earlier: Sequence[FrozenTrial]) -> dict[str, Any] | None:
-        """The next trial's parameters, or None to leave them to the sampler."""
-
-    def run(self, trial: optuna.Trial, earlier: Sequence[FrozenTrial]) -> float:
-        """The trial's value, to maximize. May raise `optuna.TrialPruned`."""
-
-    def finish(self, trials: Sequence[FrozenTrial]) -> None:
-        """Try on the finalists what is too dear to try on all."""
-
-    def choose(self, trials: Sequence[FrozenTrial], price: float) -> Plan | None:
-        """The plan for a price; None if none keeps to it."""
-
-    def cheapest(self, trials: Sequence[FrozenTrial]) -> float:
-        """The lowest price for which there is a plan."""
-
-    def bare(self) -> Plan:
-        """The model with no harness."""
-
-
-class Study:
-    """The trials for one `identity`: a digest of everything that a trial's value depends on."""
-
-    def __init__(self, storage: BaseStorage, identity: str) -> None:
-        self._study = optuna.create_study(
-            storage=storage,
-            study_name=f"abduce-{identity[:32]}",
-            direction="maximize",
-            load_if_exists=True,
-        )
-        stored = self._study.user_attrs.get("format")
-        if stored is None:
-            self._study.set_user_attr("format", FORMAT)
-        elif stored != FORMAT:
-            raise InputError(f"the study in this storage has format {stored}: upgrade abduce")
-
-    def finished(self) -> list[FrozenTrial]:
-        return self._study.get_trials(deepcopy=False, states=FINISHED)
-
-    def optimize(
-        self, search: Search, trials: int, seed: int, after_trial: Callable[[int], None]
-    ) -> None:
-        """Until the study has so many finished trials, whoever ran them."""
-        earlier = self.finished()
-        if len(earlier) < trials:
-            self._enqueue(search.first_trials(), earlier)
-        while len(earlier) < trials:
-            if not self._waiting() and (params := search.propose(earlier)):
-                self._study.enqueue_trial(params)
-            trial = self._study.ask()
-            # By number, so that a rerun repeats itself and two workers do not repeat each other.
-            lot = int(digest(seed, trial.number)[:8], 16)
-            self._study.sampler = optuna.samplers.TPESampler(seed=lot, multivariate=True)
-            try:
-                self._study.tell(trial, search.run(trial, earlier))
-            except optuna.TrialPruned:
-                self._study.tell(trial, state=TrialState.PRUNED)
-            except (StoppedError, KeyboardInterrupt):
-                self._study.tell(trial, state=TrialState.FAIL)
-                self._study.enqueue_trial(trial.params)  # some of it is paid for
-                raise
-            earlier = self.finished()
-            after_trial(len(earlier))
-
-    def _waiting(self) -> list[FrozenTrial]:
-        return self._study.get_trials(deepcopy=False, states=[TrialState.WAITING])
-
-    def _enqueue(self, settings: list[dict[str, Any]], earlier: Sequence[FrozenTrial]) -> None:
-        # A trial that is running may be a killed worker's, so it counts for nothing.
-        known = [trial.system_attrs.get("fixed_params") for trial in [*earlier, *self._waiting()]]
-        for params in settings:
-            if params not in known:
-                self._study.enqueue_trial(params)
 
 
 @contextmanager

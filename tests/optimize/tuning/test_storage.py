@@ -2,27 +2,26 @@ import shutil
 import socket
 from pathlib import Path
 
+import optuna
 import pytest
 
+import abduce
 from abduce.errors import AbduceError, InputError
-from abduce.optimize.tuning.live import stored_entrants
-from abduce.optimize.tuning.study import Study, opened
+from abduce.optimize.tuning.storage import opened
+from tests.optimize.tuning.world import write_recording, write_tasks
 
 SAMPLE = Path(__file__).with_name("study-v1.log")
 
 
-def test_a_stored_study_of_format_1_opens(tmp_path):
-    with opened(shutil.copy(SAMPLE, tmp_path)) as storage:
-        [entrant] = stored_entrants(Study(storage, "sample").finished())
-    assert entrant.plan.sources[0].channel == "text"
-    assert entrant.scores == [1, 0]
-
-
-def test_a_newer_format_is_refused(tmp_path):
-    newer = tmp_path / "newer.log"
-    newer.write_text(SAMPLE.read_text().replace('"format":1', '"format":2'))
-    with pytest.raises(InputError, match="format 2: upgrade"), opened(newer) as storage:
-        Study(storage, "sample")
+def test_a_storage_of_format_1_takes_new_studies_and_keeps_its_own(tmp_path):
+    journal = shutil.copy(SAMPLE, tmp_path)
+    recording = write_recording(tmp_path, 8, {"m": (0.5, 0.1, 2)})
+    options = {"replay": recording, "storage": journal, "trials": 2}
+    assert abduce.tune(write_tasks(tmp_path, 8), cost_per_task=1, **options).trials == 2
+    with opened(journal) as storage:
+        old, new = optuna.get_all_study_summaries(storage)
+    assert old.best_trial.user_attrs["entrant"]["scores"] == [1, 0]
+    assert (new.user_attrs, len(new.directions)) == ({"format": 2}, 2)
 
 
 def test_a_file_that_is_no_journal_is_left_alone(tmp_path):
