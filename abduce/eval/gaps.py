@@ -13,17 +13,9 @@ def unrecorded_inputs(run: Run) -> dict[str, int]:
     return {id: count for id, count in counts.items() if count}
 
 
-def is_unpriced(run: Run) -> bool:
-    """Whether it replayed replies with no price and no tokens. A free model's have tokens."""
-    usage = run.summary["usage"]["step"].get("replay")
-    return bool(usage) and not any(usage[name] for name in ("cost_usd", "output_tokens"))
-
-
 def caveats(run: Run) -> Iterator[str]:
     if left_out := unrecorded_inputs(run):
         yield (
             f"Tasks that are only partly recorded: {len(left_out):,}. Each is scored on its "
             f"recorded test inputs alone; inputs left out: {sum(left_out.values()):,}."
         )
-    if is_unpriced(run):
-        yield "The recording has no prices: its cost is unknown, and is counted as $0.00."

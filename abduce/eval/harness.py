@@ -14,15 +14,18 @@ from abduce.errors import BudgetError, ProviderError, StoppedError
 from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.metrics import EXACT, Grader, Metric
 from abduce.eval.pacing import Pace
+from abduce.eval.program import ProgramError, attempt
 from abduce.eval.scores import TaskScore, graded, summarize
 from abduce.eval.searchers import Searchers
 from abduce.models import Budget
-from abduce.programs import Result, Runtime, Solver, run
+from abduce.programs import Result, Runtime, Solver
 from abduce.programs.candidate import Call
 from abduce.search import synthesize
 
 PASSES = 3
 """How often a task is tried while a flaky provider or a lost process leaves it unfinished."""
+MAX_PROGRAM_ERRORS = 10
+"""A user's module that raises so often, and on most tasks, has a bug: the exception is raised."""
 BYTES_PER_TOKEN = 4
 
 
@@ -66,7 +69,7 @@ class Harness:
         self.metric = metric
         self.budget = runtime.models.budget if runtime.models else Budget(0)
         self.refused: dict[str, StoppedError] = {}
-        """By task id, why the provider refused its every call. `run` scores such a task zero."""
+        """By task id, why its every call was refused or the program raised. `run` scores it 0."""
         self.metric_errors: set[str] = set()
         self.dearest_call = 0.0
         """The most that the budget has had to set aside for one call."""
@@ -74,6 +77,7 @@ class Harness:
         is_built_in = runtime.search is synthesize
         self.runtime = replace(runtime, search=self._searchers) if is_built_in else runtime
         self._paces: dict[Any, Pace] = {}
+        self._ended = self._raised = 0
 
     def __enter__(self) -> Self:
         return self
@@ -177,7 +181,7 @@ class Harness:
     def _solve(self, program: dspy.Module, problem: Problem) -> Scored | Lost:
         try:
             with dspy.context(disable_history=True, trace=None):
-                result = run(program, problem.task, self.runtime)
+                result = attempt(program, problem.task, self.runtime)
         except StoppedError as error:
             return Lost(problem, error)
         grader = Grader(problem, self.metric)
@@ -195,12 +199,17 @@ class Harness:
 
     def _report(
         self, ended: Scored | Lost, on_end: Callable[[Scored | Lost], None], pace: Pace
-    ) -> Exception | None:
+    ) -> BaseException | None:
         if isinstance(ended, Scored):
             dearest = max(map(self._set_aside_for, ended.result.receipts), default=0)
             self.dearest_call = max(self.dearest_call, dearest)
             pace.saw(ended.live_usd, dearest)
             self.metric_errors |= ended.grader.errors
+            self._ended += 1
+            if isinstance(ended.result.halt, ProgramError):
+                self._raised += 1
+                if self._raised >= max(MAX_PROGRAM_ERRORS, self._ended / 2):
+                    return ended.result.halt.__cause__
         try:
             on_end(ended)
         except Exception as error:

@@ -1,15 +1,23 @@
 """The program under test, which may be any DSPy module, and the models that it may call."""
 
+import traceback
+from pathlib import Path
 from typing import Any
 
 import dspy
 
-from abduce.errors import InputError
-from abduce.programs import Runtime, Solver
+from abduce.errors import AbduceError, InputError, StoppedError
+from abduce.programs import Candidate, Result, Runtime, Solver, run
 from abduce.programs.api import build_solver
 from abduce.programs.backends import Model
 from abduce.programs.job import Job
+from abduce.programs.selecting import result_of
 from abduce.programs.steps import Step
+from abduce.tasks import Task
+
+
+class ProgramError(StoppedError):
+    """A user's module raised an exception on one task. That exception is its `__cause__`."""
 
 
 def is_own_module(plan: object) -> bool:
@@ -24,6 +32,29 @@ def build_program(plan: Any, runtime: Runtime) -> dspy.Module:
     if callable(plan) and not isinstance(plan, dspy.Module):
         raise InputError("plan is a function: make it the forward(task) of a dspy.Module")
     return plan if is_own_module(plan) else build_solver(plan, runtime)
+
+
+def attempt(program: dspy.Module, task: Task, runtime: Runtime) -> Result:
+    """Like `run`, but an exception in a user's code is the result's `halt`.
+
+    A model can say anything, and one reply that the code did not expect must not end a whole run.
+    """
+    if type(program) is Solver:
+        return run(program, task, runtime)
+    with Job.open(runtime):
+        try:
+            return run(program, task, runtime)
+        except AbduceError:
+            raise
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            failed = ProgramError(f"the program raised {type(error).__name__} in {where}")
+            failed.__cause__ = error
+            nothing = Candidate("program", error=str(failed))
+            result = result_of(task, dspy.Prediction(candidates=[nothing]))
+            result.halt = failed
+            return result
 
 
 def models_of(program: dspy.Module, runtime: Runtime) -> list[Model]:

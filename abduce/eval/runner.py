@@ -18,6 +18,7 @@ from abduce.eval.manifest import Manifest
 from abduce.eval.metrics import Grader
 from abduce.eval.outcome import NO_CHANNEL, NOT_REACHED, TaskOutcome
 from abduce.eval.pacing import ran_out
+from abduce.eval.program import ProgramError
 from abduce.eval.scores import TaskScore
 from abduce.eval.tally import Tally
 from abduce.programs import Candidate
@@ -62,6 +63,7 @@ class Runner:
         self.budget = self.harness.budget
         self.tally = Tally(self.repeats)
         self._halt: StoppedError | None = None
+        self._program_error: ProgramError | None = None
         self._notes: list[str] = []
         self._began = time.monotonic()
         self._resumed = 0
@@ -99,7 +101,7 @@ class Runner:
         spent, unconfirmed, abandoned = self._balance()
         balance = Balance(spent, unconfirmed + abandoned, 0)
         summary = self.tally.summary(self.manifest, [balance], self.budget.spent_usd)
-        halt = self.budget.halted or self._halt
+        halt = self.budget.halted or self._halt or self._program_error
         if not summary["unfinished"]:
             halt = None
         elif not halt:
@@ -155,6 +157,8 @@ class Runner:
             self.history.add(task, repeat, ended.live_usd)
         if isinstance(halt, BudgetError):
             self._halt = self._halt or halt  # the tasks under way may still fit
+        elif isinstance(halt, ProgramError):
+            self._program_error = self._program_error or halt
 
     def _missing(self, problem: Problem, reason: str) -> TaskOutcome:
         grader = Grader(problem, self.harness.metric)

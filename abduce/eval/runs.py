@@ -12,6 +12,7 @@ from abduce.eval.intervals import Gain
 from abduce.eval.metrics import Grader, Metric
 from abduce.eval.outcome import NOT_REACHED, TaskOutcome
 from abduce.eval.tally import Tally
+from abduce.eval.wording import is_unpriced
 from abduce.tasks.task import plain
 
 
@@ -119,7 +120,9 @@ def compare(run: Run, baseline: Run) -> dict[str, Any]:
         return comparison | {"difference": None, "interval": None, "noise": None}
     gain = Gain((ours.score for ours, _ in pairs), (theirs.score for _, theirs in pairs))
     costs = [ours.cost_usd - theirs.cost_usd for ours, theirs in pairs]
-    return comparison | gain.figures() | {"cost_per_task_usd": sum(costs) / len(pairs)}
+    is_known = not (is_unpriced(run.summary) or is_unpriced(baseline.summary))
+    dearer = sum(costs) / len(pairs) if is_known else None
+    return comparison | gain.figures() | {"cost_per_task_usd": dearer}
 
 
 def _objective(run: Run) -> tuple[str, int]:

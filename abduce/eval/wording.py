@@ -176,6 +176,8 @@ def caveats(summary: Summary) -> Iterator[str]:
         yield f"{_LEFT_OUT.get(cause, cause)}: {count:,}."
     if summary["undescribed"]:
         yield f"Tasks that ran without a description, and are scored: {summary['undescribed']:,}."
+    if is_unpriced(summary):
+        yield "The recording has no prices: its cost is unknown, and is counted as $0.00."
     if summary["shortfall"]:
         yield f"Shortfall, of candidates asked for but never recorded: {summary['shortfall']:,}."
     if summary["unconfirmed_usd"]:
@@ -183,6 +185,12 @@ def caveats(summary: Summary) -> Iterator[str]:
     for cause, count in list(summary["failures"].items())[:3]:
         yield f"Samples lost: {count:,} ({cause})."
     yield from summary["notes"]
+
+
+def is_unpriced(summary: Summary) -> bool:
+    """Whether it replayed replies with no price and no tokens. A free model's have tokens."""
+    usage = summary["usage"]["step"].get("replay")
+    return bool(usage) and not any(usage[name] for name in ("cost_usd", "output_tokens"))
 
 
 def unconfirmed(usd: float) -> str:
@@ -212,12 +220,15 @@ def verdict(comparison: dict[str, Any]) -> str:
         return " ".join([*said, "They have no scored task in common."])
     low, high = (100 * end for end in comparison["interval"])
     dearer = comparison["cost_per_task_usd"]
-    price = f"{dollars(abs(dearer))} a task {'more' if dearer > 0 else 'less'}"
+    price = "an unknown difference in cost, since a recording has no prices"
+    if dearer is not None:
+        price = f"{dollars(abs(dearer))} a task {'more' if dearer > 0 else 'less'}"
+        price = price if round(dearer, 9) else "the same cost"
     said.append(
         f"Paired over the tasks that they share ({tasks:,}), {run} scores "
         f"{100 * comparison['difference']:+.1f} points against {baseline} (95% interval "
         f"{low:+.1f} to {high:+.1f}; better on {comparison['better']:,}, worse on "
-        f"{comparison['worse']:,}), at {price if round(dearer, 9) else 'the same cost'}."
+        f"{comparison['worse']:,}), at {price}."
     )
     if comparison["noise"]:
         cause = "these tasks cannot tell the two apart"

@@ -86,15 +86,31 @@ def test_a_users_lm_serves_the_run_from_the_cache(serve, configured):
     assert (run.summary["score"], len(server.requests)) == (0.25, 4)
 
 
-def test_a_subclass_of_solver_is_run_as_it_is():
+def test_an_exception_costs_its_task_unless_the_module_raises_on_most(serve):
+    class Picky(Asks):
+        def forward(self, task):
+            answers = super().forward(task).answers
+            return dspy.Prediction(answers={"t0": answers, "t1": answers}[task.id])
+
+    options = {"plan": Picky(), "config": serve(shouts).config(), "budget": 1}
+    run = abduce.evaluate(TASKS, **options)
+    assert (run.summary["score"], run.summary["unfinished"]) == (0.25, 2)
+    assert run.summary["cost_usd"] == pytest.approx(4 * 0.0041)
+    assert "KeyError in test_api.py" in str(run.halt) and type(run.halt.__cause__) is KeyError
+    with pytest.raises(KeyError):
+        abduce.evaluate(map(task, range(12)), **options)
+
+
+def test_a_subclass_of_solver_is_run_as_it_is(serve):
     class Whispers(Solver):
         def forward(self, task):
             result = super().forward(task)
             result.answers = [text.lower() for text in result.answers]
             return result
 
-    assert abduce.evaluate(TASKS[:1], plan=Whispers("search")).summary["score"] == 0
-    assert abduce.evaluate(TASKS[:1], plan=Solver("search")).summary["score"] == 1
+    options = {"config": serve(knows_even_tasks).config(), "budget": 1}
+    assert abduce.evaluate(TASKS[:1], plan=Whispers(PLAN), **options).summary["score"] == 0
+    assert abduce.evaluate(TASKS[:1], plan=Solver(PLAN), **options).summary["score"] == 1
 
 
 @pytest.mark.parametrize(

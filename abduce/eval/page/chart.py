@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from abduce.cache import dollars
-from abduce.eval.gaps import is_unpriced
 from abduce.eval.runs import Run
-from abduce.eval.wording import percent, source_name
+from abduce.eval.wording import is_unpriced, percent, source_name
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 590, 14, 274
 CURVE_BOX = 44, 330, 10, 140
@@ -29,7 +28,9 @@ class Point(NamedTuple):
 
 def lay_out(runs: Sequence[Run]) -> dict[str, Any] | None:
     """Accuracy against cost."""
-    scored = [run for run in runs if run.summary["score"] is not None and not is_unpriced(run)]
+    scored = [
+        run for run in runs if run.summary["score"] is not None and not is_unpriced(run.summary)
+    ]
     if not scored:
         return None
     points = [*map(_of_run, scored)]
