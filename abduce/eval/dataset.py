@@ -65,6 +65,8 @@ class Entry(NamedTuple):
     sha256: str
     """Of its examples, tests and answers."""
     packed: bytes
+    size: int
+    """In bytes of JSON."""
     hypotheses: tuple[str, ...] = ()
     context: str = ""
 
@@ -74,7 +76,9 @@ class Entry(NamedTuple):
         content.pop("context", None)  # so that runs with and without it can be compared
         text = json.dumps(content, separators=(",", ":")).encode()
         sha256 = hashlib.sha256(text).hexdigest()
-        return cls(task.id, sha256, zlib.compress(text, 1), task.hypotheses, task.context)
+        return cls(
+            task.id, sha256, zlib.compress(text, 1), len(text), task.hypotheses, task.context
+        )
 
     def problem(self) -> Problem:
         problem = Problem.restore(self.id, json.loads(zlib.decompress(self.packed)))
@@ -123,7 +127,7 @@ class Dataset:
         return f"<Dataset {self.name}: {len(self)} tasks>"
 
     def largest(self) -> Problem:
-        return max(self.entries.values(), key=lambda entry: len(entry.packed)).problem()
+        return max(self.entries.values(), key=lambda entry: entry.size).problem()
 
     def select(self, ids: Iterable[str]) -> "Dataset":
         """These tasks, in the data set's order. An unknown id is an `InputError`."""

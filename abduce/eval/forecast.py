@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from abduce.cache import digest, dollars
 from abduce.cache.runs import recall, remember
-from abduce.eval.dataset import Dataset
+from abduce.eval.dataset import Dataset, Entry
 from abduce.eval.harness import Harness, Lost, Scored
 from abduce.programs import Solver
 from abduce.tasks import Task
@@ -15,6 +15,7 @@ from abduce.tasks import Task
 MAX_REMEMBERED = 500
 MAX_PROBED = 200
 """The probe runs the built-in search, which takes about a second on a grid."""
+QUICK_LOOK = 20
 SLOPE, SLOPE_DOUBT = 0.5, 0.4
 """Before any evidence, cost is taken to grow as the root of a task's size and of its tests."""
 VARIANCE = 0.5
@@ -25,13 +26,13 @@ class Paid(NamedTuple):
     """A task that called a model."""
 
     kind: str
-    characters: int
+    size: int
     tests: int
     usd: float
 
     @classmethod
-    def of(cls, task: Task, usd: float = 0) -> "Paid":
-        return cls(task.kind.name, len(str(task)), max(1, len(task.test)), usd)
+    def of(cls, task: Task, entry: Entry, usd: float = 0) -> "Paid":
+        return cls(task.kind.name, entry.size + len(entry.context), max(1, len(task.test)), usd)
 
 
 class CostHistory:
@@ -41,9 +42,9 @@ class CostHistory:
         self._key = digest("costs", setting)
         self._new: dict[str, Paid] = {}
 
-    def add(self, task: Task, repeat: int, usd: float) -> None:
+    def add(self, task: Task, entry: Entry, repeat: int, usd: float) -> None:
         if usd and len(self._new) < MAX_REMEMBERED:
-            self._new[digest(task.fingerprint, task.test, repeat)[:16]] = Paid.of(task, usd)
+            self._new[f"{entry.sha256[:16]} {repeat}"] = Paid.of(task, entry, usd)
 
     def tasks(self) -> dict[str, Paid]:
         return {name: Paid(*row) for name, row in recall(self._key) or ()} | self._new
@@ -81,18 +82,18 @@ def forecast(
     """Calls no model. Tasks that are cached or free count at their price, the rest by evidence."""
     if not history:
         return Forecast(0.0, [0.0, 0.0], 0.0, 0)  # no model has a price
-    if not history.tasks() and any(source.channel == "search" for source in solver.plan.sources):
-        return Forecast(None, None, 0.0, 0)  # not worth waiting for the search
+    if not (history.tasks() or _has_cached_tasks(solver, tasks)):
+        return Forecast(None, None, 0.0, 0)
     probed = tasks.sample(MAX_PROBED)
     known: list[float] = []
     unknown: list[Paid] = []
     for repeat in range(repeats):
         for task, usd in _probe(solver, probed, repeat):
             if usd is None:
-                unknown.append(Paid.of(task))
+                unknown.append(Paid.of(task, probed.entries[task.id]))
             else:
                 known.append(usd)
-                history.add(task, repeat, usd)
+                history.add(task, probed.entries[task.id], repeat, usd)
     evidence = [*history.tasks().values()]
     scale, cached = len(tasks) / len(probed), math.fsum(known)
     total, variance, counted = cached, 0.0, 0
@@ -108,6 +109,13 @@ def forecast(
     factor = math.exp(2 * math.sqrt(variance) * scale / bought) if bought > 0 else 1
     low, expected, high = (min(most_usd, cached + bought * by) for by in (1 / factor, 1, factor))
     return Forecast(expected, [low, high], cached, counted or paying)
+
+
+def _has_cached_tasks(solver: Solver, tasks: Dataset) -> bool:
+    """A quick look for replies that were bought by another command, or by an earlier release."""
+    if any(source.channel == "search" for source in solver.plan.sources):
+        return False  # it would not be quick
+    return any(usd for _, usd in _probe(solver, tasks.sample(QUICK_LOOK), 0))
 
 
 def _probe(solver: Solver, tasks: Dataset, repeat: int) -> list[tuple[Task, float | None]]:

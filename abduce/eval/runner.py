@@ -154,7 +154,7 @@ class Runner:
             self.folder.repeat(repeat).append(outcome, candidates)
         self.tally.add(outcome, repeat)
         if self.history and isinstance(ended, Scored) and outcome.score.finished:
-            self.history.add(task, repeat, ended.live_usd)
+            self.history.add(task, self.tasks.entries[task.id], repeat, ended.live_usd)
         if isinstance(halt, BudgetError):
             self._halt = self._halt or halt  # the tasks under way may still fit
         elif isinstance(halt, ProgramError):

@@ -123,3 +123,11 @@ def test_a_stored_run_of_format_1_opens_and_a_newer_one_is_refused(cli):
     manifest = json.loads(Path("run/run.json").read_text())
     Path("run/run.json").write_text(json.dumps(manifest | {"version": 3}))
     assert "upgrade abduce" in cli("report", "run").stderr
+
+
+def test_a_stored_run_of_format_2_opens_with_its_metric_context_and_repeats(cli):
+    shutil.copytree(STORED_RUN.with_name("run-2"), "run")
+    summary = cli("report", "run", "--json", "--html", "out.html").json
+    assert (summary["repeats"]["scores"], summary["attempts"]) == ([0.75, 0.75], 1)
+    [comparison] = cli("report", "run", "run", "--json").json["comparisons"]
+    assert comparison["shared_replies"] == 4
