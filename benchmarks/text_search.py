@@ -10,14 +10,13 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from abduce.eval import Problem, load_dataset
-from abduce.search.text import examine
+from abduce.search.text import synthesize
 from abduce.search.text.term import attempt
 from benchmarks.common import PUBLIC_DATA, Row
 
@@ -40,14 +39,12 @@ if "define-fun" in said:
 """
 
 
-class Outcome(NamedTuple):
+class Attempt(NamedTuple):
     seconds: float
     fits: bool
     right: list[bool]
     sure: Sequence[bool]
-    """Where `auto` would ask no model."""
-    filled: list[bool]
-    """Where `fill` would write the cell."""
+    """Where `auto` would ask no model, and `fill` would write the cell."""
 
     @property
     def solved(self) -> bool:
@@ -59,7 +56,7 @@ def run() -> list[Row]:
         return []
     sygus = list(load_dataset(PUBLIC_DATA / "sygus89", kind="text"))
     paths = [PUBLIC_DATA / "sygus89" / f"{problem.task.id}.sl" for problem in sygus]
-    ours = [_outcome(problem) for problem in sygus]
+    ours = [_attempted(problem) for problem in sygus]
     with ThreadPoolExecutor(2) as pool:
         return _beside_cvc5(ours, list(pool.map(_cvc5, paths)))
 
@@ -68,17 +65,17 @@ def doubt() -> None:
     sets = {}
     for name in ("sygus-heldout", "playgol", "tde"):
         problems = load_dataset(PUBLIC_DATA / "strings" / f"{name}.jsonl", kind="text")
-        sets[name] = [_outcome(problem) for problem in problems]
-    sets["all three"] = [outcome for outcomes in sets.values() for outcome in outcomes]
-    for name, outcomes in sets.items():
-        for row in _scores(name, outcomes):
+        sets[name] = [_attempted(problem) for problem in problems]
+    sets["all three"] = [item for attempts in sets.values() for item in attempts]
+    for name, attempts in sets.items():
+        for row in _scores(name, attempts):
             print(*filter(None, row), sep=" | ")
 
 
-def _beside_cvc5(ours: list[Outcome], theirs: list[float | None]) -> list[Row]:
+def _beside_cvc5(ours: list[Attempt], theirs: list[float | None]) -> list[Row]:
     both = [(our.seconds, t) for our, t in zip(ours, theirs, strict=True) if t and our.fits]
     our_total, their_total = map(sum, zip(*both, strict=True))
-    fits = sum(outcome.fits for outcome in ours)
+    fits = sum(item.fits for item in ours)
     their_fits = sum(seconds is not None for seconds in theirs)
     return [
         Row(
@@ -110,45 +107,36 @@ def _cvc5(path: Path) -> float | None:
     return float(done.stdout) if done.stdout else None
 
 
-def _outcome(problem: Problem) -> Outcome:
+def _attempted(problem: Problem) -> Attempt:
     began = time.process_time()
-    found = examine(problem.task)
+    rules = synthesize(problem.task)
     seconds = time.process_time() - began
-    if not found:
-        return Outcome(seconds, False, [], [], [])
-    best, *rivals = (_load(rule.program, "transform") for rule in (found.best, *found.rivals))
-    familiar, right, filled = _load(found.familiar, "familiar"), [], []
-    for value, expected in zip(problem.task.test, problem.answers or (), strict=False):
-        right.append((answer := best(value)) == expected)
-        agreed = all(rival(value) in (answer, None) for rival in rivals)
-        filled.append(answer is not None and agreed and familiar(value, answer))
-    return Outcome(seconds, True, right, found.best.sure, filled)
-
-
-def _load(source: str, function: str) -> Callable[..., Any]:
+    if not rules:
+        return Attempt(seconds, False, [], [])
     namespace: dict[str, Any] = {}
-    exec(source, namespace)
-    return partial(attempt, namespace[function])
+    exec(rules[0].program, namespace)
+    pairs = zip(problem.task.test, problem.answers or (), strict=False)
+    right = [attempt(namespace["transform"], value) == wanted for value, wanted in pairs]
+    return Attempt(seconds, True, right, rules[0].sure)
 
 
-def _scores(name: str, outcomes: list[Outcome]) -> list[Row]:
-    fitting = [outcome for outcome in outcomes if outcome.fits]
-    sure_tasks = [outcome for outcome in fitting if all(outcome.sure)]
-    cells = [cell for o in fitting for cell in zip(o.sure, o.filled, o.right, strict=True)]
-    median = statistics.median(outcome.seconds for outcome in outcomes if outcome.solved)
-    slowest = max(outcome.seconds for outcome in outcomes)
+def _scores(name: str, attempts: list[Attempt]) -> list[Row]:
+    fitting = [item for item in attempts if item.fits]
+    sure_tasks = [item for item in fitting if all(item.sure)]
+    cells = [cell for o in fitting for cell in zip(o.sure, o.right, strict=True)]
+    median = statistics.median(item.seconds for item in attempts if item.solved)
+    slowest = max(item.seconds for item in attempts)
     figures = {
-        "all correct": (_share([outcome.solved for outcome in outcomes]), ""),
-        "tasks wholly sure": (_share([outcome in sure_tasks for outcome in outcomes]), ""),
+        "all correct": (_share([item.solved for item in attempts]), ""),
+        "tasks wholly sure": (_share([item in sure_tasks for item in attempts]), ""),
         "of those, all correct": (
-            _share([outcome.solved for outcome in sure_tasks]),
-            "with no doubt: " + _share([outcome.solved for outcome in fitting]),
+            _share([item.solved for item in sure_tasks]),
+            "with no doubt: " + _share([item.solved for item in fitting]),
         ),
-        "sure inputs that are right": (_share([right for sure, _, right in cells if sure]), ""),
-        "cells filled, where a rule fits": (_share([filled for _, filled, _ in cells]), ""),
+        "sure inputs, where a rule fits": (_share([sure for sure, _ in cells]), ""),
         "of those, right": (
-            _share([right for _, filled, right in cells if filled]),
-            "with no doubt: " + _share([right for *_, right in cells]),
+            _share([right for sure, right in cells if sure]),
+            "with no doubt: " + _share([right for _, right in cells]),
         ),
         "median solved, slowest": (f"{1000 * median:.0f} ms, {slowest:.1f} s", ""),
     }

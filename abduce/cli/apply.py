@@ -33,6 +33,6 @@ def apply(
 
     file = {"out": out, "in_place": in_place, "encoding": encoding, "sheet": sheet}
     applying = Applying(rule, table, column, sources or [], guess, **file)
-    with table_show.progress(applying.sweep.report.progress):
+    with table_show.progress(lambda: applying.answering.report.progress()):
         result = applying.run()
     finish(result, applying.place, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)

@@ -22,6 +22,7 @@ def fill(
     export: options.Export = None,
     encoding: table_options.Encoding = None,
     sheet: table_options.Sheet = None,
+    context: options.Context = None,
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
@@ -52,7 +53,7 @@ def fill(
     from abduce.tables.filling import Filling
 
     models = Models(model, config=config, budget=budget or 0, offline=offline)
-    filling = Filling(place, column, names[1:], models, plan, seed)
+    filling = Filling(place, column, names[1:], models, plan, seed, context)
     with table_show.progress(filling.status):
         filling.prepare()
     if dry_run:
@@ -71,14 +72,15 @@ def fill(
 def _preview(filling: "Filling", as_json: bool) -> None:
     from abduce.cli import show
 
-    lesson = filling.lesson
-    extra = {"columns": lesson.view.names, "found_by_search": lesson.offered}
+    request = filling.request
+    solver = filling.learner.solver(request.task)
+    extra = {"columns": request.view.names, "found_by_search": request.offered}
     shown = {"as_json": as_json, "prompts": True, "extra": extra}
-    show.estimate(filling.solver, [lesson.task], need_function=True, **shown)
+    show.estimate(solver, [request.task], need_function=True, **shown)
     if as_json:
         return
-    if lesson.searched and lesson.offered:
-        rule = lesson.searched.candidate.rule
+    if request.searched and request.offered:
+        rule = request.searched.candidate.rule
         say(f"The search has a rule, so the default plan sends nothing: {rule}")
-    elif filling.solver.model_names():
+    elif solver.model_names():
         say("If a program fails on examples that are not shown here, a few of those are sent next.")

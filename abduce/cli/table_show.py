@@ -9,7 +9,7 @@ from typing import Any
 
 from abduce.cli.terminal import counted, live, print_json, say
 from abduce.tables import Filled
-from abduce.tables.report import Group, Report
+from abduce.tables.report import BLANK, Group, Report
 
 GROUPS_SHOWN = 8
 ROWS_SHOWN = 4
@@ -48,7 +48,8 @@ def outcome(result: Filled, *, guess: bool, as_json: bool) -> None:
         print_json(result.summary())
         return
     if result.rule:
-        say(f"Rule, from {', '.join(result.columns)}: {result.rule}")
+        read = result.columns[: result.function.reads or None]
+        say(f"Rule, from {', '.join(read)}: {result.rule}")
     if result.doubtful:
         _doubts(result, guess)
     doubtful = f"{result.doubtful:,} doubtful"
@@ -77,7 +78,7 @@ def _doubts(result: Filled, guess: bool) -> None:
         if any(group.input):
             say(f"  {_input(group)}{could}" + f": {group.error}" * bool(group.error))
     if rest := groups[GROUPS_SHOWN:]:
-        say(f"and {counted(sum(g.count for g in rest), 'row')} of other patterns")
+        say(f"and {counted(sum(g.count for g in rest), 'row')} for other causes")
     if (asked := _worth_asking(result.report)) and not guess:
         rows = _rows([group.rows[0] for group in asked], len(asked))
         settled = counted(sum(group.count for group in asked), "row")
@@ -98,7 +99,10 @@ class Asker:
             return {}
         if self.display:
             self.display.stop()
-        say(f"{counted(report.doubtful, 'row')} in doubt. Enter skips a question.", stderr=True)
+        say(
+            f"{counted(report.doubtful, 'row')} in doubt. Enter skips; {BLANK} is no answer.",
+            stderr=True,
+        )
         answers = {}
         for group in groups:
             self._asked.add(row := group.rows[0])
@@ -131,7 +135,7 @@ def _input(group: Group) -> str:
 
 
 def _answers(group: Group) -> str:
-    return " or ".join(map(_quoted, group.answers))
+    return " or ".join(_quoted(answer) if answer else "nothing" for answer in group.answers)
 
 
 def _quoted(text: str) -> str:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from abduce import DEFAULT_BUDGET_USD
 from abduce.errors import InputError, StoppedError
-from abduce.tables.outcome import Filled
+from abduce.search.confidence import Confidence
+from abduce.tables import passes
+from abduce.tables.answering import Answering
 from abduce.tables.place import Place
+from abduce.tables.result import DRIFTED, Filled
 from abduce.tables.rule import TableRule
-from abduce.tables.sweep import Sweep
 from abduce.tables.table import Target
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ def fill(
     *,
     sources: str | Sequence[str] = (),
     guess: bool = False,
+    context: str | None = None,
     model: str | None = None,
     plan: "PlanLike | None" = None,
     budget: float = DEFAULT_BUDGET_USD,
@@ -34,8 +37,8 @@ def fill(
     """Fill the empty cells of `column`, by the rule that its other cells follow.
 
     `table` is a DataFrame, which is left as it is, or a path. A path needs `out` or `in_place`, and
-    may take `encoding` or `sheet`. `sources` names the columns that the rule may read. Raises
-    `NoRuleError`, having written nothing, if no rule fits.
+    may take `encoding` or `sheet`. `sources` names the columns that the rule may read. `context`
+    tells a model what the data is. Raises `NoRuleError`, having written nothing, if no rule fits.
     """
     from abduce.models import Models
     from abduce.tables.filling import Filling
@@ -44,7 +47,7 @@ def fill(
     place = Place(table, [column, *sources], **file)
     place.require_output()
     models = Models(model, config=config, budget=budget, offline=offline)
-    filling = Filling(place, column, sources, models, plan, seed)
+    filling = Filling(place, column, sources, models, plan, seed, context)
     try:
         filling.prepare()
         return filling.run(guess=guess)
@@ -90,18 +93,22 @@ class Applying:
         at = place.table.find(column) if place.table.has(column) else len(place.table.names)
         if at in places:
             raise InputError(f"the rule reads {column!r}: give the column to fill another name")
-        self.sweep = Sweep(place.table, function, Target(column, at, function.type), guess)
+        self.answering = Answering(place.table, function, Target(column, at, function.type), guess)
 
     def run(self) -> Filled:
-        sweep = self.sweep
+        first = self.answering
+        notes = []
         with self.place.draft() as draft:
-            report = sweep.write(draft)
-        notes = list(sweep.table.notes)
-        if not sweep.rule.checks:
+            if (report := passes.write(first, draft)).has_drifted:
+                rule, notes = first.rule.drifted(), [DRIFTED]
+                self.answering = Answering(first.table, rule, first.target, first.guess)
+                report = passes.write(self.answering, draft)
+        notes += first.table.notes
+        if first.rule.confidence == Confidence():
             notes.append(
                 "This rule was not made by fill, so only rows that it fails on are doubted."
             )
-        return Filled(self.place.result, sweep.target.name, sweep.rule, report, notes=notes)
+        return Filled(self.place.result, first.target.name, first.rule, report, notes=notes)
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

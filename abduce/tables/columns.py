@@ -1,6 +1,5 @@
 """Which columns an answer is made from, judged on this machine before anything is sent."""
 
-import ast
 import math
 import re
 import unicodedata
@@ -10,23 +9,12 @@ from itertools import permutations, repeat
 from operator import add, mul, sub, truediv
 
 from abduce.tables.report import Example
-from abduce.tasks.syntax import parse_source
 
 MAX_COMPARED = 12
 MAX_CHARACTERS = 400
 MAX_PAIRED = 200
 PIECE = 3
 """Shorter pieces of text are shared by chance."""
-
-
-def read_by(programs: Iterable[str]) -> list[int]:
-    """The cells of its row that a program of the built-in search reads."""
-    places: set[int] = set()
-    for node in (node for program in programs for node in ast.walk(parse_source(program))):
-        match node:
-            case ast.Subscript(value=ast.Name(id="row"), slice=ast.Constant(value=int(place))):
-                places.add(place)
-    return sorted(places)
 
 
 def likeliest(examples: Sequence[Example], most: int) -> list[int]:

@@ -11,16 +11,18 @@ from abduce.errors import NoRuleError, StoppedError
 from abduce.models import Models
 from abduce.programs import Result, Runtime, Solver
 from abduce.programs.api import PlanLike, solver_for
-from abduce.programs.candidate import Call
+from abduce.programs.candidate import Call, Candidate
 from abduce.programs.export import exported
 from abduce.search import Rule
+from abduce.search.confidence import Check, Confidence, Rival
+from abduce.search.text import unread_checks
 from abduce.signatures.wording import MAX_TESTS_SHOWN
 from abduce.tables import columns
 from abduce.tables.fallbacks import avoiding_fallbacks
-from abduce.tables.fit import MIN_SUPPORT, Fitted, View, resemblance
+from abduce.tables.fit import Fitted, View
 from abduce.tables.report import Example
 from abduce.tables.rule import TableRule
-from abduce.tables.scout import Scout
+from abduce.tables.searching import Sources
 from abduce.tables.table import listed
 from abduce.tasks import Task
 
@@ -30,7 +32,7 @@ ROUNDS = 4
 PLACEHOLDER = re.compile(r"#?n/?a|nan|null|none|tbd|\\N|[-?.]+", re.IGNORECASE)
 
 
-class Lesson(NamedTuple):
+class Request(NamedTuple):
     """What the solver is given."""
 
     view: View
@@ -44,8 +46,11 @@ class Lesson(NamedTuple):
 class Learner:
     """One solver and one budget, however often it is asked to learn."""
 
-    def __init__(self, scout: Scout, models: Models, plan: PlanLike | None, seed: int) -> None:
-        self.scout, self.models = scout, models
+    def __init__(
+        self, sources: Sources, models: Models, plan: PlanLike | None, seed: int, context: str = ""
+    ) -> None:
+        self.sources, self.models = sources, models
+        self._context = f"The answers are the column {sources.target!r}. {context}".strip()
         self.results: list[Result] = []
         self._plan, self._seed = plan, seed
         self._solver: Solver | None = None
@@ -69,73 +74,130 @@ class Learner:
             self._solver = solver_for(task, self._plan, runtime)
         return self._solver
 
-    def lesson(self, examples: Sequence[Example]) -> Lesson:
-        """Raises `NoRuleError` rather than send columns that may have nothing to do with it."""
-        searched = self.scout.search(examples)
-        if searched and (searched.is_sound or not self.models.names):
-            view = searched.view
-            test = view.sample(self.scout.sample, MAX_TESTS_SHOWN)
-            # Where a sound rule is in doubt, only an example helps: a model would guess too.
-            doubts = searched.rule.answers(test).doubts
-            sure = [value for at, value in enumerate(test) if at not in doubts]
-            only_slips = searched.answers.doubts.keys().isdisjoint(searched.missed)
-            if not self.models.names or (only_slips and (sure or not test)):
-                shown = view.varied(searched.supporters, EXAMPLES_SHOWN)
-                return Lesson(view, shown, view.task(shown, sure), searched, offered=True)
-        else:
-            view = self._evident(examples)
+    def request(self, examples: Sequence[Example]) -> Request:
+        """Searches. Raises `NoRuleError` rather than send columns that may be beside the point."""
+        searched = self.sources.search(examples)
+        # Where a general rule is in doubt, only an example helps: a model would guess too.
+        stands = searched and searched.is_general and not searched.has_exceptions
+        if searched and (stands or not self.models.names):
+            return self._offering(searched)
+        if not (view := self._evident(examples, searched)):
+            return self._offering(searched)  # type: ignore[arg-type]
         shown = view.varied(examples, EXAMPLES_SHOWN)
-        task = view.task(shown, view.sample(self.scout.sample, MAX_TESTS_SHOWN))
-        return Lesson(view, shown, task, searched, offered=False)
+        test = view.sample([item.cells for item in self.sources.unfilled], MAX_TESTS_SHOWN)
+        return Request(view, shown, view.task(shown, test, self._context), searched, offered=False)
 
     def learn(
-        self, lesson: Lesson, examples: Sequence[Example], on_stage: Callable[[str], None]
+        self, request: Request, examples: Sequence[Example], on_stage: Callable[[str], None]
     ) -> Fitted:
-        view, shown, task, searched, offered = lesson
+        view, shown, task, searched, offered = request
+        tried = [searched] if searched else []
         self._offered = []
         if searched and offered:
             own = searched.candidate
             self._offered = [Rule(own.rule, searched.rule.program, 0, (True,) * len(task.test))]
-        tried: list[Fitted] = []
-        for _ in range(ROUNDS):
+        # The default plan would only find that the search has spoken.
+        for _ in range(ROUNDS if self._plan or (self.models.names and not offered) else 0):
             result = self.solver(task)(task=task, need_function=True, on_stage=on_stage)
             self.results.append(result)
-            if not (found := _written(result, view, examples, searched if offered else None)):
+            if not (found := self._written(result, request, examples)):
                 break
-            tried.append(found)
-            failures = [item for item in found.missed.values() if item not in shown]
+            tried.insert(0, found)
+            failures = [examples[at] for at in found.missed if examples[at] not in shown]
             # A program that fails the examples it was shown is not helped by more.
             if offered or not failures or result.halt or not found.candidate.verified:
                 break
             shown = shown + view.varied(failures, FAILURES_ADDED)
-            task = view.task(shown, task.test)
-        tried += [searched] if searched and not offered else []
+            task = view.task(shown, task.test, self._context)
+        if self.halt:  # A better rule might have come, so only a whole one will do.
+            tried = [found for found in tried if found.is_general and not found.has_exceptions]
         if usable := [found for found in tried if found.is_acceptable]:
-            return min(usable, key=lambda found: (not found.is_sound, len(found.missed)))
+            return min(usable, key=lambda found: (not found.is_general, len(found.missed)))
         raise self.halt or NoRuleError(self._failure(view, examples, tried))
 
-    def _evident(self, examples: Sequence[Example]) -> View:
-        everything = range(len(self.scout.names))
-        if self.scout.named or len(everything) == 1 or not self.models.names:
-            return self.scout.view(everything)
+    def _offering(self, searched: Fitted) -> Request:
+        """Only the columns that the rule itself reads, and rows that it is sure of."""
+        rule = searched.rule
+        view = self.sources.view(searched.view.places[: rule.reads])
+        rows = [item.cells for item in self.sources.unfilled] if self._plan else []
+        doubts = rule.answers([*map(searched.view.input, rows)]).doubts if rows else {}
+        test = view.sample(
+            [row for at, row in enumerate(rows) if at not in doubts], MAX_TESTS_SHOWN
+        )
+        shown = view.varied(searched.supporters, EXAMPLES_SHOWN)
+        return Request(view, shown, view.task(shown, test, self._context), searched, offered=True)
+
+    def _written(
+        self, result: Result, request: Request, examples: Sequence[Example]
+    ) -> Fitted | None:
+        """The best of a model's programs. They and a rule of the search are each other's rivals."""
+        view, searched = request.view, request.searched
+        written = [item for item in result.candidates if item.verified and not item.is_search]
+        if (lead := result.lead) and lead.program and not lead.is_search:
+            written.insert(0, lead)
+        fits = [_fitted(view, item, examples) for item in {c.program: c for c in written}.values()]
+        if not fits:
+            return None
+        best = min(fits, key=lambda found: len(found.missed))
+        equal = [found for found in fits if len(found.missed) == len(best.missed)]
+        if searched and request.offered:
+            if len(best.missed) > len(searched.missed):
+                return searched
+            rule, own = searched.rule, searched.rule.confidence
+            rivals = (*own.rivals, *(_rival(found, len(rule.columns)) for found in equal))
+            confidence = replace(own, rivals=rivals, by_shape=False)
+            return replace(searched, rule=replace(rule, confidence=confidence, trusted=False))
+        rivals = tuple(_rival(found, len(view.places)) for found in equal if found is not best)
+        confidence = Confidence(rivals, self._checks(best))
+        rule = replace(best.rule, confidence=confidence)
+        inputs = [tuple(item.cells[at] for at in view.places) for item in examples]
+        doubts = rule.answers([view.input(item.cells) for item in examples]).doubts
+        known = {inputs[at]: examples[at].output for at in doubts if at not in best.missed}
+        confidence = replace(confidence, known=tuple(known.items()))
+        return replace(best, rule=replace(rule, confidence=confidence))
+
+    def _checks(self, found: Fitted) -> tuple[Check, ...]:
+        """For a model's program: those that every example which supports it passes."""
+        if not found.supporters:
+            return ()
+        view, program = found.view, found.rule.program
+        inputs = [view.input(item.cells) for item in found.supporters]
+
+        def passes(check: Check) -> bool:
+            return (
+                not replace(found.rule, confidence=Confidence(checks=(check,)))
+                .answers(inputs)
+                .doubts
+            )
+
+        strict = avoiding_fallbacks(program, sandbox.entry_point(program) or "transform")
+        problem = self.sources.problem(view, found.examples)
+        return *unread_checks(problem, found.missed), *filter(passes, map(Check, strict))
+
+    def _evident(self, examples: Sequence[Example], searched: Fitted | None) -> View | None:
+        """The columns to show a model. None if that is not plain, and the search has a rule."""
+        everything = range(len(self.sources.names))
+        if self.sources.named or len(everything) == 1 or not self.models.names:
+            return self.sources.view(everything)
         if places := columns.evident(examples):
-            return self.scout.view(places)
+            return self.sources.view(places)
+        if searched:
+            return None
         raise NoRuleError(
             "the built-in search found no sure rule, and no column plainly holds what the examples "
             "are made from, so nothing was sent to a model or written. Name the columns with "
-            f"--from: there are {listed(self.scout.names)}"
+            f"--from: there are {listed(self.sources.names)}"
         )
 
     def _failure(self, view: View, examples: Sequence[Example], tried: list[Fitted]) -> str:
         parts = [f"no rule gives the examples from {listed(view.names)}, so nothing was written."]
-        if not tried and len(examples) == MIN_SUPPORT:  # too few to go on without the odd one
-            tried = [*filter(None, [self.scout.nearest(examples)])]
         near = min(tried, key=lambda found: len(found.missed), default=None)
         if near and len(near.supporters) > len(near.missed):
-            at, item = next(iter(near.missed.items()))
+            at, answer = next(iter(near.missed.items()))
+            item = examples[at]
             parts.append(
                 f"Row {item.row} has {item.output!r}, where a rule that {len(near.supporters):,} "
-                f"others support gives {near.answers.best(at)!r}: check it, or add an example."
+                f"others support gives {answer!r}: check it, or add an example."
             )
         first: dict[object, Example] = {}
         for item in examples:
@@ -145,42 +207,27 @@ class Learner:
         [(commonest, times)] = Counter(item.output for item in examples).most_common(1)
         if PLACEHOLDER.fullmatch(commonest) and times > 1:
             parts.append(f"Cells that hold {commonest!r} count as examples: empty those to fill.")
-        if len(view.places) < len(self.scout.names):
+        if len(view.places) < len(self.sources.names):
             parts.append("If other columns matter, name them all with --from.")
-        last = self.results[-1]
-        lost = [f"A sample was lost: {cause}" for cause in last.failures]
-        return " ".join([*parts, *lost[:1], *last.notes])
+        for last in self.results[-1:]:
+            parts += [f"A sample was lost: {cause}" for cause in last.failures][:1]
+            parts += last.notes
+        if not self.models.names:
+            parts.append("Add an example, or name a model with --model.")
+        return " ".join(parts)
 
 
-def _written(
-    result: Result, view: View, examples: Sequence[Example], searched: Fitted | None
-) -> Fitted | None:
-    """The solver's program, with the others that fit every example as its rivals."""
-    if not (lead := result.lead) or not lead.program:
-        return None
-    programs = [item for item in result.candidates if item.verified and not item.is_search]
-    if lead.is_search and not programs:
-        return searched
-    fits = [
-        Fitted(view, item, TableRule(exported(item), view.names), examples)
-        for item in {item.program: item for item in [lead, *programs]}.values()
-    ]
-    best = min(fits, key=lambda found: len(found.missed))
-    rivals = [f.rule.program for f in fits if f is not best and len(f.missed) == len(best.missed)]
-    if searched and best.candidate.is_search:
-        rule = replace(searched.rule, rivals=(*searched.rule.rivals, *rivals), trusted=not rivals)
-        return replace(searched, rule=rule)
-    return replace(best, rule=replace(best.rule, rivals=tuple(rivals), checks=_checks(best)))
+def _fitted(view: View, candidate: Candidate, examples: Sequence[Example]) -> Fitted:
+    rule = TableRule(exported(candidate), view.names)
+    best = rule.answers([view.input(item.cells) for item in examples]).best
+    missed = {at: best(at) for at, item in enumerate(examples) if best(at) != item.output}
+    return Fitted(view, candidate, rule, examples, missed, has_exceptions=bool(missed))
 
 
-def _checks(found: Fitted) -> tuple[str, ...]:
-    """For a model's program: those that every example which supports it passes."""
-    if not found.supporters:
-        return ()
-    inputs, program = (
-        [found.view.input(item.cells) for item in found.supporters],
-        found.rule.program,
-    )
-    strict = avoiding_fallbacks(program, sandbox.entry_point(program) or "transform")
-    unmet = (c for c in strict if not replace(found.rule, checks=(c,)).answers(inputs).doubts)
-    return resemblance(found.view, found.supporters), *unmet
+def _rival(found: Fitted, columns: int) -> Rival:
+    """`found` as a rival of a rule with so many columns, of which its own come first."""
+    program, reads = found.rule.program, len(found.view.places)
+    if reads < columns:
+        cells = "row[0]" if reads == 1 else f"row[:{reads}]"
+        program += f"\n\ndef transform(row, own=transform):\n    return own({cells})\n"
+    return Rival(program, found.candidate.rule)

@@ -1,21 +1,21 @@
 """What a pass over a table did, with its doubtful rows grouped so that it stays small."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple
 
-from abduce.tables import guard
+from abduce.search import guard
 from abduce.tables.rule import Doubt
 
 MAX_GROUPS = 1000
 MAX_ROWS_LISTED = 20
-MAX_PATTERN_CHARACTERS = 200
-REASONS = {
-    guard.FAILS: "the rule fails",
-    guard.RIVALS: "equally good rules disagree",
-    guard.UNLIKE: "unlike the examples",
-}
+BLANK = "<blank>"
+"""Typed in a cell, it says that the row's answer is empty."""
+DRIFT = 0.01
+"""With this share of its dates in the other order, a table's dates may all be."""
+
+
+def as_answer(typed: str) -> str:
+    return "" if typed.strip().lower() == BLANK else typed
 
 
 class Example(NamedTuple):
@@ -34,14 +34,14 @@ class Contradiction(NamedTuple):
 
 @dataclass
 class Group:
-    """Doubtful rows with one reason and one pattern. The first stands for them all."""
+    """Doubtful rows with one cause. The first stands for them all."""
 
     reason: str
-    pattern: tuple[str, ...]
-    """The input's outline: a for letters, 9 for a number."""
+    key: str
+    """The `Doubt.cause` of its rows, which stays the same wherever the rule is applied."""
     input: tuple[str, ...]
     answers: list[str]
-    """The best guess, then its rivals."""
+    """The best guess, then its rivals. An empty one says that a rival has no answer."""
     error: str | None
     teachable: bool
     """Whether typing the first row's answer could settle the others."""
@@ -62,46 +62,48 @@ class Report:
     contradicted: int = 0
     contradictions: list[Contradiction] = field(default_factory=list)
     """The first few."""
-    _groups: dict[tuple[Any, ...], Group] = field(default_factory=dict, repr=False)
+    question: Any = None
+    """The row whose answer would teach the most, if the search chose one."""
+    _groups: dict[tuple[str, str], Group] = field(default_factory=dict, repr=False)
 
     @property
     def doubts(self) -> list[Group]:
-        """The largest first, so that the first rows of the first groups settle the most."""
-        return sorted(self._groups.values(), key=lambda group: -group.count)
+        """The group of the best question, and then the largest first."""
+        return sorted(self._groups.values(), key=lambda g: (g.rows[0] != self.question, -g.count))
+
+    @property
+    def has_drifted(self) -> bool:
+        """Whether so many dates break the rule's order that the others cannot be trusted."""
+        count = sum(g.count for g in self._groups.values() if g.reason == guard.DATE_ORDER)
+        return count > 0 and count >= DRIFT * self.rows
 
     def progress(self) -> str:
         return f"{self.rows:,} rows: {self.filled:,} filled, {self.doubtful:,} doubtful"
 
     def doubt(self, row: Any, value: str | tuple[str, ...], doubt: Doubt) -> None:
         self.doubtful += 1
-        cells = (value,) if isinstance(value, str) else value
-        key: tuple[Any, ...] = (doubt.reason, *map(_outliner(), cells))
+        key = doubt.reason, doubt.cause
         if key not in self._groups and len(self._groups) >= MAX_GROUPS:
-            key = key[:1]
-        if not (group := self._groups.get(key)):
-            failed = doubt.reason == guard.FAILS
-            group = self._groups[key] = Group(
-                REASONS.get(doubt.reason, doubt.reason),
-                key[1:],
-                cells,
-                answers=[] if failed else [*filter(None, [doubt.answer]), *doubt.details],
-                error="".join(doubt.details) if failed else None,
-                teachable=doubt.reason in REASONS and bool(key[1:]),
-            )
-        group.count += 1
-        if group.count <= MAX_ROWS_LISTED:
-            group.rows.append(row)
+            key = doubt.reason, ""
+        group = self._groups.get(key)
+        if group and row != self.question:
+            group.count += 1
+            group.rows += [row] * (group.count <= MAX_ROWS_LISTED)
+            return
+        failed = doubt.reason == guard.FAILS
+        self._groups[key] = Group(
+            *key,
+            (value,) if isinstance(value, str) else value,
+            answers=[]
+            if failed or not any([doubt.answer, *doubt.details])
+            else [doubt.answer, *doubt.details],
+            error="".join(doubt.details) if failed else None,
+            teachable=bool(key[1]),
+            count=1 + (group.count if group else 0),
+            rows=[row, *(group.rows[: MAX_ROWS_LISTED - 1] if group else ())],
+        )
 
     def contradict(self, contradiction: Contradiction) -> None:
         self.contradicted += 1
         if self.contradicted <= MAX_ROWS_LISTED:
             self.contradictions.append(contradiction)
-
-
-@cache
-def _outliner() -> Callable[[str], str]:
-    """Loaded at the first doubt, which `apply` may never meet."""
-    from abduce.search.text.doubt import AMOUNTS
-    from abduce.search.text.primitives.strings import outline
-
-    return lambda cell: outline(cell[:MAX_PATTERN_CHARACTERS], AMOUNTS)

@@ -1,8 +1,6 @@
 """A table's rule: a function, the columns that it reads, and what it takes to doubt it."""
 
-import ast
 import inspect
-import pprint
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,20 +8,18 @@ from functools import cached_property
 from importlib.util import decode_source
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self
 
 from abduce import sandbox
 from abduce.errors import InputError
-from abduce.tables import guard
+from abduce.search import guard
+from abduce.search.confidence import Confidence
+from abduce.tables import records
 from abduce.tables.cells import CellType
-from abduce.tables.shapes import go_by_shape
 from abduce.tasks.files import read_limited
 from abduce.tasks.syntax import parse_source
 
-VERSION = 1
-RECORD = "ABDUCE_TABLE"
 MAX_RULE_BYTES = 2**22
-_RECORD_COMMENT = "# For `abduce apply`: the columns that it reads, and when to doubt its answer."
 _TAKES = re.compile(r"^# It takes (text|a number|a row of (\d{1,4}) texts?|.*)\.$", re.MULTILINE)
 _HINTS_A_ROW = re.compile(r"def transform\(\s*(?:row\b|\w+\s*:\s*list)")
 
@@ -36,11 +32,13 @@ class Doubt(NamedTuple):
     """The best guess, if there is one."""
     details: Sequence[str] = ()
     """The rivals' answers, or the error."""
+    cause: str = ""
+    """Such as "rival 2" or "check 0", by place in `confidence`. Empty for a fault of the file."""
 
 
 class Answers(NamedTuple):
     sure: list[str]
-    """For each input; empty where it is in doubt."""
+    """For each input; empty where it is in doubt, or where the answer is blank."""
     doubts: dict[int, Doubt]
 
     def best(self, at: int) -> str:
@@ -52,12 +50,13 @@ class TableRule:
     program: str
     """Python that defines `transform`, under a comment that states the rule."""
     columns: tuple[str, ...]
-    """With one, `transform` takes its text; with more, a list of theirs."""
+    """Those that the program reads, then those that only its rivals and checks do."""
     type: CellType = "text"
-    rivals: tuple[str, ...] = ()
-    """Equally good programs."""
-    checks: tuple[str, ...] = ()
-    """Programs that define `familiar(input, answer)`. An answer is sure only if all hold."""
+    confidence: Confidence = Confidence()  # noqa: RUF009
+    reads: int = 0
+    """How many of the columns `transform` takes, or 0 for all: one as text, more as a list."""
+    reads_blanks: bool = False
+    """Whether it is also run on rows in which those cells are all empty."""
     takes: str = "text"
     """For one column: text, a number, or a row."""
     trusted: bool = False
@@ -69,7 +68,7 @@ class TableRule:
         repeats = len(distinct) < 0.8 * len(inputs)
         values, errors = self._map([*distinct] if repeats else inputs)
         for at, error in errors.items():
-            values[at] = [guard.FAILS, "", error]
+            values[at] = [guard.FAILS, "fails", "", error]
         if repeats:
             values = [*map(dict(zip(distinct, values, strict=True)).__getitem__, inputs)]
         doubts = {}
@@ -79,22 +78,19 @@ class TableRule:
         return Answers(values, doubts)
 
     def require_runnable(self) -> None:
-        if errors := self._map([None]).errors:
+        if errors := sandbox.shared().map(self._loading, [None], trusted=self.trusted).errors:
             raise InputError(f"the rule cannot be run: {errors[0].splitlines()[0]}")
 
     def file(self) -> str:
         """The program, which runs anywhere, then a record of the rest."""
-        record = {"version": VERSION, "columns": self.columns, "type": self.type}
-        record |= {"rivals": self.rivals, "checks": self.checks}
-        literal = pprint.pformat(record, width=100, sort_dicts=False)
-        return f"{self.program}\n\n{_RECORD_COMMENT}\n{RECORD} = {literal}\n"
+        return f"{self.program}\n\n{records.written(self)}"
 
     @classmethod
     def read(cls, path: Path) -> Self:
         """A file from `fill` or `solve`, which is parsed and never run."""
         try:
             source = decode_source(read_limited(path, MAX_RULE_BYTES))
-            record = _record(parse_source(source), path)
+            record = records.read(parse_source(source), path)
         except InputError:
             raise
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
@@ -115,54 +111,39 @@ class TableRule:
             )
         return replace(self, columns=tuple(columns) or self.columns)
 
+    def drifted(self) -> Self:
+        """For a table whose dates are in the other order."""
+        return replace(self, confidence=self.confidence.drifted())
+
     def _map(self, inputs: Sequence[Any]) -> sandbox.Mapped:
         return sandbox.shared().map(self._guarded, inputs, trusted=self.trusted)
 
+    @property
+    def _loading(self) -> str:
+        """A program that only loads the rule's sources."""
+        return f"{self._guarded}transform = str\n"
+
     @cached_property
     def _guarded(self) -> str:
-        def function(source: str) -> str:
-            return f"loaded({source!r}, {sandbox.entry_point(source) or 'transform'!r})"
+        def name_in(source: str) -> str:
+            return sandbox.entry_point(source) or "transform"
 
-        best = function(self.program)
+        best = f"loaded({self.program!r}, {name_in(self.program)!r})"
         if self.takes == "a number":
             best = f"on_numbers({best})"
         elif self.takes == "a row" and len(self.columns) == 1:
             best = f"lambda text, function={best}: function([text])"
-        rivals = ", ".join(map(function, self.rivals))
-        checks = ", ".join(f"loaded({source!r}, 'familiar')" for source in self.checks)
-        numeric = self.type == "number"  # whether two spellings are one number is not in the shape
-        transform = f"guarded(best, [{rivals}], [{checks}], {numeric})"
-        if self.checks and not numeric and go_by_shape([self.program, *self.rivals], self.checks):
-            transform = f"by_shape(best, {transform})"
-        return f"{inspect.getsource(guard)}\nbest = {best}\ntransform = {transform}\n"
+        elif 0 < self.reads < len(self.columns):
+            best = f"on_first({best}, {self.reads})"
+        judged = self.confidence.source(best, name_in, numeric=self.type == "number")
+        return f"{inspect.getsource(guard)}\n{judged}"
 
 
 def _doubt(value: Any) -> Doubt:
     match value:
-        case [str(reason), str(answer), *details]:
-            return Doubt(reason, answer, [*map(str, details)])
-    return Doubt(guard.FAILS, "", ["it did not return text"])
-
-
-def _record(tree: ast.Module, path: Path) -> dict[str, Any]:
-    record: Any = None
-    for node in tree.body:
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)]) if name == RECORD:
-                record = ast.literal_eval(node.value)
-    if record is None:
-        return {}
-    match record:
-        case {"version": int(version)} if version > VERSION:
-            raise InputError(f"{path} is in format {version}, from a newer abduce: upgrade abduce")
-        case {"version": 1, "columns": [*names], "rivals": [*rivals], "checks": [*checks]} if (
-            names
-            and all(isinstance(item, str) for item in [*names, *rivals, *checks])
-            and record.get("type") in get_args(CellType)
-        ):
-            programs = {"rivals": tuple(rivals), "checks": tuple(checks)}
-            return {"columns": tuple(names), "type": record["type"], **programs}
-    raise InputError(f"{path}: {RECORD} is damaged: export the rule again")
+        case [str(reason), str(cause), str(answer), *details]:
+            return Doubt(reason, answer, [*map(str, details)], cause)
+    return Doubt(guard.FAILS, "", ["it did not return text"], "fails")
 
 
 def _signature(source: str, path: Path) -> dict[str, Any]:

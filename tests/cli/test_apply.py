@@ -138,7 +138,7 @@ def test_a_kill_while_writing_leaves_nothing(spawn, tmp_path):
 
 
 def test_a_rule_that_hangs_on_every_row_is_given_up(cli, monkeypatch):
-    monkeypatch.setattr("abduce.tables.sweep.TRIAL_ROWS", 2)  # each costs half a second
+    monkeypatch.setattr("abduce.tables.answering.TRIAL_ROWS", 2)  # each costs half a second
     names("Ada", "Kurt", "Emmy")
     write_rule("any(False for _ in iter(int, 1))")
     done = cli("apply", "rule.py", "in.csv", "--column", "new", "--out", "out.csv")

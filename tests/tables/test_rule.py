@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from abduce.errors import InputError
+from abduce.search import guard
+from abduce.search.confidence import Confidence, Rival
 from abduce.tables.rule import TableRule
 
 SAMPLE = Path(__file__).with_name("sample_rule_v1.py")
@@ -13,7 +15,7 @@ def test_a_version_1_file_keeps_its_columns_and_its_doubt():
     rule = TableRule.read(SAMPLE)
     sure, doubts = rule.answers(["Ada Lovelace", "Mary Ann Cruz", "bell hooks", " "])
     assert (rule.columns, sure) == (("name",), ["AL", "", "", ""])
-    assert [doubt.reason for doubt in doubts.values()] == ["rivals", "unlike", "fails"]
+    assert [doubt.reason for doubt in doubts.values()] == [guard.RIVALS, guard.UNLIKE, guard.FAILS]
     assert (doubts[1].answer, doubts[1].details) == ("MC", ["MA"])
 
 
@@ -28,7 +30,7 @@ def test_a_file_is_plain_python_whatever_its_columns_are_called():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer abduce"),
+        ('"version": 1', '"version": 3', "newer abduce"),
         ('("name",)', "(3,)", "damaged"),
         ('("name",)', "open('made', 'w')", "not a rule"),
         ("def transform", "def", "not a rule"),
@@ -43,5 +45,6 @@ def test_a_newer_or_damaged_file_is_refused(old, new, message):
 
 def test_a_rule_that_changes_its_row_does_not_mislead_its_rivals():
     best = "def transform(row):\n    return row.pop()"
-    rule = TableRule(best, ("a", "b"), rivals=("def transform(row):\n    return row[-1]",))
+    rival = Rival("def transform(row):\n    return row[-1]")
+    rule = TableRule(best, ("a", "b"), confidence=Confidence((rival,)))
     assert rule.answers([("x", "y")]) == (["y"], {})

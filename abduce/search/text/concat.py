@@ -2,15 +2,15 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from os.path import commonprefix
 from typing import NamedTuple
 
-from abduce.search.text import cuts
+from abduce.search.text import cuts, fields
 from abduce.search.text.readings import Readings
-from abduce.search.text.term import Op, Term, Values
+from abduce.search.text.term import Move, Op, Term, Values
 
 Place = tuple[int, ...]  # how far each output has been written
 PIECE = 0.6  # the cost of one more piece
@@ -18,7 +18,8 @@ FAILING = 6.0  # the cost of failing on all the unlabelled inputs
 SPREAD = 4.0  # how much dearer than the cheapest a candidate may be
 COPY = 4.2  # a part that costs this much may match a constant by chance
 BEAM = 24
-STRIP = Op("{0}.strip()", "{0}, trimmed", 0.2)
+STRIP = Move("{0}.strip()", "{0}, trimmed", 0.2)
+TRIM = Move("{0}.strip(' ,;:-')", "{0}, trimmed of separators", 0.9)
 
 
 @dataclass
@@ -35,6 +36,23 @@ class Effort:
                 yield op, result
 
 
+class Probes(NamedTuple):
+    """Unlabelled rows that tell rules apart."""
+
+    rows: Sequence[tuple[str, ...]] = ()
+    real: int = 0
+    """How many of them, after the blank ones, are the task's own. The rest are made up."""
+    blank: int = 0
+    """How many, at the start, are examples whose answer is blank."""
+
+    def charge(self, answers: Values) -> float:
+        """What a rule pays for answering a blank example or, with none, for failing on a row."""
+        if self.blank:
+            return 2.5 * any(answers[: self.blank])
+        failed = answers[: self.real].count(None)
+        return failed and 0.5 + FAILING * failed / self.real
+
+
 class _Path(NamedTuple):
     cost: float
     pieces: tuple[Term, ...]
@@ -43,16 +61,16 @@ class _Path(NamedTuple):
 
 
 class Concatenation:
-    def __init__(self, columns: list[Term], outputs: Values, real: int, effort: Effort):
-        """The first `real` of the columns' probes are the task's own unlabelled inputs."""
-        self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
+    def __init__(self, columns: list[Term], outputs: Values, probes: Probes, effort: Effort):
+        self.columns, self.outputs, self.probes, self.effort = columns, outputs, probes, effort
+        real = probes.blank + probes.real
         self.shapes, self.readings = cuts.shapes_of(outputs), Readings(columns, outputs, real)
         self.parts: dict[Values, list[Term]] = defaultdict(list)
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         self.deepened: set[Values] = set()
         effort.left -= 1000 * len(columns) + 5 * len(self.readings.derived)
-        for term in [*columns, *self.readings.parts, *cuts.across(columns, outputs)]:
+        for term in [*columns, *self.readings.parts, *fields.found_in(columns, outputs)]:
             self._add(term)
 
     def deepen(self, allowance: float) -> None:
@@ -83,7 +101,7 @@ class Concatenation:
         for path in paths[goal]:
             pieces = path.pieces or (self._constant(""),)
             slots = [f"{{{index}}}" for index in range(len(pieces))]
-            op = Op(" + ".join(slots), ", then ".join(slots), 0)
+            op = Move(" + ".join(slots), ", then ".join(slots), 0)
             yield Term(op, pieces, self.outputs, path.cost)
 
     def _add(self, term: Term) -> None:
@@ -135,11 +153,13 @@ class Concatenation:
                 self.ends[values] = [(op, cut) for op, cut in ends if all(map(str.strip, cut))]
             self.effort.left -= len(self.ends[values]) / 2
             for op, cut in self.ends[values]:
-                if all(map(str.startswith, folded, (text.rstrip().casefold() for text in cut))):
+                if all(map(str.startswith, folded, (t.rstrip(" ,;:-\t").casefold() for t in cut))):
                     shorter = [op.giving(cut, term) for term in terms[:8]]
                     yield from _cased(shorter, rest, folded)
                     if (bare := tuple(map(str.strip, cut))) != cut:
                         yield from _cased([STRIP.giving(bare, t) for t in shorter], rest, folded)
+                    if (trimmed := TRIM.run(cut)) == rest != bare:
+                        yield from (TRIM.giving(trimmed, term) for term in shorter)
 
     def _constant(self, text: str) -> Term:
         """What every input holds was more likely copied than typed, above all in few examples."""
@@ -152,7 +172,7 @@ class Concatenation:
             typed = sum(PIECE + 0.2 + cuts.literal_cost(s) for s in text.split(word, 1) if s)
             if count > 1 and (copy := min(self._copies(word), default=COPY)) < COPY:
                 cost = typed + copy + max(0.9 - 0.2 * count, -0.3)
-        op = Op("{0}", "{0}", cost, text)
+        op = Move("{0}", "{0}", cost, text)
         return op.leaf((text,) * count, (text,) * len(self.columns[0].probed))
 
     def _copies(self, word: str) -> Iterator[float]:
@@ -180,14 +200,9 @@ class Concatenation:
 
     def _prune(self, paths: list[_Path]) -> list[_Path]:
         distinct: dict[object, _Path] = {}
-        for path in sorted(paths, key=lambda path: path.cost + failing(path.probed[: self.real])):
+        for path in sorted(paths, key=lambda path: path.cost + self.probes.charge(path.probed)):
             distinct.setdefault((path.probed, path.shared), path)
         return list(distinct.values())[:BEAM]
-
-
-def failing(answers: Values) -> float:
-    """What a rule is charged for the unlabelled inputs on which it fails."""
-    return 0.5 + FAILING * answers.count(None) / len(answers) if None in answers else 0
 
 
 def _cohesion(pieces: tuple[Term, ...], piece: Term) -> float:

@@ -10,6 +10,7 @@ from abduce.search.text.cuts import literal_cost
 from abduce.search.text.term import Op, Term, applied
 
 _TESTS = [
+    Op("is_missing({0})", "{0} is missing", 0.4),
     Op("not {0}.strip()", "{0} is blank", 0.5),
     Op("not finds(read_date, {0}, 'any')", "{0} has no date", 0.8),
     Op("not finds(read_time, {0})", "{0} has no time", 0.8),
@@ -26,7 +27,8 @@ _SIZES = [
 _COMPARISONS = [Op("{0} == {1}", "{0} equals {1}", 1.8), Op("{1} in {0}", "{0} contains {1}", 2.2)]
 
 
-def conditions(columns: list[Term]) -> Iterator[Term]:
+def conditions(columns: list[Term], limits: bool = True) -> Iterator[Term]:
+    """Tests that run on every example, with or without those of a number against `limits`."""
     for column in columns:
         ops, atom = list(_TESTS), r"^.|[^\W\d_]+|\d+|."
         held = Counter(a for v in column.values for a in dict.fromkeys(re.findall(atom, v[:200])))
@@ -37,17 +39,20 @@ def conditions(columns: list[Term]) -> Iterator[Term]:
                 ops.append(Op("{1} in {0}", "{0} contains {1}", cost, mark))
             ops.append(Op("{0}.startswith({1})", "{0} starts with {1}", cost + 0.3, mark))
             ops.append(Op("{0}.endswith({1})", "{0} ends with {1}", cost + 0.4, mark))
+        cells = [*column.values, *column.probed]
+        for value in dict.fromkeys(column.values) if len(set(cells)) <= 0.7 * len(cells) else ():
+            ops.append(Op("{0} == {1}", "{0} is {1}", 1.8, value))
         for size, what, cost in _SIZES:
             sizes = sorted(set(Op(size, "", 0).run(column.values) or ()))
             for limit in sorted({n for low, high in pairwise(sizes) for n in (low, high - 1)}):
                 ops.append(Op(size + " > {1}", f"{{0}} has over {{1}} {what}", cost, limit))
         yield from applied(ops, column)
-        for number in (term for term in readings.numbers(column) if term.cost < 1.7):
+        for number in (term for term in readings.numbers(column) if limits and term.cost < 1.7):
             for low, high in pairwise(sorted(set(number.values))):
                 # The limits at both ends of the gap are rivals, so the gap is in doubt.
                 usual = [n for n in (0, *(10**power for power in range(12))) if low < n <= high]
-                limits = [*((">=", n, 1.6) for n in usual[:2]), (">", low, 2.5), (">=", high, 2.5)]
-                tests = (Op(f"{{0}} {s} {{1}}", f"{{0}} {s} {{1}}", c, n) for s, n, c in limits)
+                bounds = [*((">=", n, 1.6) for n in usual[:2]), (">", low, 2.5), (">=", high, 2.5)]
+                tests = (Op(f"{{0}} {s} {{1}}", f"{{0}} {s} {{1}}", c, n) for s, n, c in bounds)
                 yield from applied(tests, number)
     for pair in permutations(columns[:8], 2):
         yield from applied(_COMPARISONS, *pair)

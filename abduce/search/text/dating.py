@@ -6,19 +6,28 @@ from itertools import accumulate, compress, product
 from os.path import commonprefix
 
 from abduce.search.text.cuts import ATOM, literal_cost, padding_cost
-from abduce.search.text.primitives.dates import TIME
+from abduce.search.text.primitives.dates import MONTH, TIME, Date
 from abduce.search.text.quantities import time_pieces
 from abduce.search.text.term import Op, Term, Values, applied, attempt
 
 _PIVOTS = {30: 0.0, 69: 0.4, 100: 1.5, 0: 1.5}
 _NUMBERED = [
-    ("{0}['day']", "day of {0}", 0.7),
-    ("{0}['month']", "month number of {0}", 0.7),
-    ("calendar({0}).isocalendar().week", "ISO week of {0}", 2.5),
+    ("{0}['day']", "day of {0}", 0.7, "day"),
+    ("{0}['month']", "month number of {0}", 0.7, "month"),
+    ("calendar({0}).isocalendar().week", "ISO week of {0}", 2.5, "week"),
 ]
+# A week at the turn of a year may belong to the other one.
+ISO_YEARS = {
+    Op("str({0}['year'])", "the year of {0}", 0.6): Op(
+        "str(calendar({0}).isocalendar().year)", "the ISO year of {0}", 3
+    ),
+    Op("str({0}['year'])[2:]", "the two-digit year of {0}", 0.9): Op(
+        "str(calendar({0}).isocalendar().year)[2:]", "the two-digit ISO year of {0}", 3.3
+    ),
+}
 _WRITTEN = [
-    Op("str({0}['year'])", "the year of {0}", 0.6),
-    Op("str({0}['year'])[2:]", "the two-digit year of {0}", 0.9),
+    *ISO_YEARS,
+    *ISO_YEARS.values(),
     Op("MONTHS[{0}['month'] - 1]", "the month of {0}", 0.7),
     Op("MONTHS[{0}['month'] - 1][:3]", "the short month of {0}", 0.7),
     Op("weekday_name({0})", "the weekday of {0}", 0.9),
@@ -60,7 +69,19 @@ _MOVES_BY = [
     Op(f"add_{unit}({{0}}, {sign}int({{1}}))", f"{{0}} {how} {{1}} {unit}", 1, name="moved")
     for unit, (sign, how) in product(("days", "months"), (("", "plus"), ("-", "minus")))
 ]
+CALENDAR = Op("calendar({0})", "{0}", 0)
 DAYS = Op("Decimal((calendar({0}) - calendar({1})).days)", "the days from {1} to {0}", 1.5)
+SPANS = [
+    DAYS,
+    Op("Decimal(months_between({1}, {0}) // 12)", "the whole years from {1} to {0}", 1.3),
+    Op("Decimal({0}['year'] - {1}['year'])", "the calendar years from {1} to {0}", 1.8),
+    Op("Decimal(months_between({1}, {0}))", "the whole months from {1} to {0}", 1.8),
+    Op(
+        "Decimal(({0}['year'] - {1}['year']) * 12 + {0}['month'] - {1}['month'])",
+        "the calendar months from {1} to {0}",
+        2,
+    ),
+]
 _MONTHS = Op("({0}['year'] - {1}['year']) * 12 + {0}['month'] - {1}['month']", "", 0)
 CARRY = Op("carry({0}, {1})", "{0}, carried over midnight by {1}", 0, name="moved")
 
@@ -86,7 +107,7 @@ def _readings(column: Term, real: int) -> list[Term]:
     def read(order: str, at: int, cost: float, pivot: int = 30) -> list[Term]:
         words = f"the {('first', 'second', 'last')[at]} date in {{0}} ({order} order)"
         code, cost = "read_date({0}, {1}, {2}, {3})", 0.6 + cost + _PIVOTS[pivot]
-        return applied([Op(code, words, cost, order, at, pivot, name="date")], column)
+        return applied([Op(code, words, cost, order, at, pivot, name="date", role="order")], column)
 
     found: list[Term] = []
     cells = " ".join(column.values + column.probed[:real])
@@ -113,7 +134,10 @@ def moved(dates: list[Term], numbers: list[Term], outputs: Values) -> Iterator[T
     """Dates moved by days or months, or to an end of their week, month or quarter, as shown."""
     readers = [Op("read_date({0}, {1}, {2})", "", 0, o, n) for o in ("mdy", "dmy") for n in (0, -1)]
     shown = {repr(found): found for op in readers if (found := op.run(outputs))} if dates else {}
+    if all(re.search(rf"{MONTH} \d\d? ?[-–]|[-–] ?\d\d? {MONTH}", y, re.I) for y in outputs):
+        yield from (term for date in dates[:1] for term in applied(_MOVES, date))  # a range
     for goals, date in product(shown.values(), dates):
+        goals = _in_nearest_year(goals, date.values)
         if _agree(goals, date.values):
             continue
         ops = list(_MOVES)
@@ -148,10 +172,14 @@ def writers(outputs: Values) -> list[Op]:
     """The ways to write a part of a date."""
     text = TIME.sub(" ", " ".join(output[:200] for output in outputs))
     padding = padding_cost(text, bool(re.search(r"\d{4}[-/.]?\d\d|\d\.\d", text)))
+    if abs(padding) < 1 and all(re.fullmatch(rf"{MONTH} \d\d", y, re.I) for y in outputs):
+        padding = 1.1  # People write "Feb 5".
     ops = list(_WRITTEN)
-    for code, what, cost in _NUMBERED:
-        ops.append(Op(f"str({code})", f"the {what}", cost + max(-padding, 0)))
-        ops.append(Op(f"str({code}).zfill(2)", f"the two-digit {what}", cost + max(padding, 0)))
+    for code, what, cost, role in _NUMBERED:
+        ops.append(Op(f"str({code})", f"the {what}", cost + max(-padding, 0), role=role))
+        ops.append(
+            Op(f"str({code}).zfill(2)", f"the two-digit {what}", cost + max(padding, 0), role=role)
+        )
     return ops
 
 
@@ -194,6 +222,17 @@ def _optional(op: Op, part: str, before: str, after: str, instead: str) -> Op:
 def _punctuation(texts: list[str]) -> str:
     """The punctuation with which all `texts` begin."""
     return re.split(r"\w", commonprefix(texts))[0]  # noqa: RUF071
+
+
+def _in_nearest_year(shown: Values, dates: Values) -> Values:
+    """The `shown` dates, with a year where they have only a month and a day."""
+
+    def dated(some: Date, date: Date) -> Date:
+        if some.keys() != {"month", "day"} or len(date) < 3:
+            return some
+        return Date(some, year=date["year"] + round((date["month"] - some["month"]) / 12))
+
+    return tuple(map(dated, shown, dates))
 
 
 def _agree(shown: Values, dates: Values) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress, product
 
-from abduce.search.text.concat import Concatenation, Effort
+from abduce.search.text.concat import Concatenation, Effort, Probes
 from abduce.search.text.conditions import ABSENCE, conditions
 from abduce.search.text.cuts import WORD, literal_cost
 from abduce.search.text.dating import CARRY
@@ -18,13 +18,13 @@ _REPEATED += [(r"[^,;|\s][^,;|]*", "item", 2.2)]
 
 
 class Learner:
-    def __init__(self, columns: list[Term], outputs: Values, real: int, effort: Effort):
-        self.columns, self.outputs, self.real, self.effort = columns, outputs, real, effort
+    def __init__(self, columns: list[Term], outputs: Values, probes: Probes, effort: Effort):
+        self.columns, self.outputs, self.probes, self.effort = columns, outputs, probes, effort
         self.flat: dict[Subset, list[Term]] = {}
 
-    def rules(self) -> list[Term]:
+    def rules(self, branching: bool) -> list[Term]:
         """The rules that fit. A stage ends the search if its best rule has only cheap pieces."""
-        search = Concatenation(self.columns, self.outputs, self.real, self.effort)
+        search = Concatenation(self.columns, self.outputs, self.probes, self.effort)
         found: list[Term] = []
         repeated = list(self._repeated())
         for allowance, cheap in ((self.effort.left / 2, 5.2), (self.effort.left / 6, 7)):
@@ -33,7 +33,7 @@ class Learner:
             best = min(found[:1] + repeated, key=lambda rule: rule.cost, default=None)
             if best and dearest(best) < cheap and best.cost < 3 * cheap + typed(best):
                 return found + repeated
-        branched = self._branched(tuple(range(len(self.outputs))), depth=3)
+        branched = self._branched(tuple(range(len(self.outputs))), depth=3) if branching else []
         return found + repeated + [r for r in branched if r.cost < evidence(self.outputs) + 8]
 
     def _repeated(self) -> Iterator[Term]:
@@ -46,7 +46,7 @@ class Learner:
             seen.add(pairs)
             parts, outputs = zip(*list(dict.fromkeys(pairs))[:8], strict=True)
             leaf = Op("part", "it", 0).leaf(parts, parts[:1])
-            search = Concatenation([leaf], outputs, 0, self.effort)
+            search = Concatenation([leaf], outputs, Probes(), self.effort)
             search.deepen(20_000)
             for body in list(filter(_explains, search.rules()))[:3]:
                 code = f"rewritten({{0}}, {{1}}, lambda part: {verbatim(body.key)})"
@@ -84,7 +84,7 @@ class Learner:
         """The unconditional rules for a branch. One example supports only a short one."""
         if subset not in self.flat:
             outputs = tuple(self.outputs[index] for index in subset)
-            search = Concatenation(self._narrowed(subset), outputs, 0, self.effort)
+            search = Concatenation(self._narrowed(subset), outputs, Probes(), self.effort)
             search.deepen(50_000)
             rules = list(filter(_explains, search.rules()))
             short = [replace(r, cost=r.cost + 2) for r in rules if r.cost < 8 and typed(r) < 4]
@@ -110,9 +110,8 @@ def evidence(outputs: Values) -> float:
 
 def dearest(rule: Term) -> float:
     """The cost of the dearest piece that is not a constant."""
-    if rule.op is BRANCH:
-        return max(map(dearest, rule.operands[1:]))
-    return max(0 if piece.is_constant else piece.cost for piece in rule.operands)
+    pieces = (piece for branch in rule.branches for piece in branch.operands)
+    return max(0 if piece.is_constant else piece.cost for piece in pieces)
 
 
 def typed(rule: Term) -> float:
@@ -125,7 +124,7 @@ def _explains(rule: Term) -> bool:
         return not rule.is_constant and typed(rule) < 3 + literal_cost(text) / 2
     parts = list(rule.walk())
     # A date may follow only the time that the rule writes.
-    written = {part.operands[0].key for part in parts if part.op.code.startswith("show_time")}
+    written = {part.operands[0].key for part in parts if part.op.role == "clock"}
     if any(part.op is CARRY and part.operands[1].key not in written for part in parts):
         return False
     excess = sum(max(piece.cost - 5, 0) for piece in rule.operands if not piece.is_constant)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
-from itertools import permutations, product
+from itertools import product
 from math import gcd
 
 from abduce.search.text.cuts import padding_cost
+from abduce.search.text.formulas import SIGNS, combined, longer
 from abduce.search.text.primitives.numbers import round_to, significant
 from abduce.search.text.term import Op, Term, Values, applied
 
@@ -27,30 +29,12 @@ _MULTIPLES = (1, 5, 25, 2, 3, 15, 4)
 _SEPARATORS = [("", "."), (",", "."), ("", ","), (".", ","), (" ", ","), (" ", "."), ("'", ".")]
 # Time, bytes, and the definitions of the inch, foot, mile, pound, ounce and degree.
 _UNITS = "60 3600 24 12 1024 1048576 2.54 0.0254 0.3048 1.609344 0.45359237 28.349523125"
-_UNITS += " 25.4 30.48 1609.344 453.59237 1.8"
-_SIGNS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}
+_UNITS += " 25.4 30.48 1609.344 453.59237 1.8 7 365.25 365 1073741824 3.785411784 1.852"
 _CLOCK = r"(?i)(\d\d?)(?:([:.h]?)(\d\d)(?:([:.]?)(\d\d))?)?(?!\d)(?:( ?)([ap])(\.m\.|m|\b))?"
+_TWO_DIGITS = Op("show_number({0}, width=2)", "{0} as two digits", 1.2, role="amount")
 _HALF_DAY = Decimal(43200)
-_RADICES = (60, 12, 16, 24)  # minutes in an hour, inches in a foot, and so on
-
-
-def combined(sources: list[Term], signs: str = "+-*/") -> list[Term]:
-    """The sums, differences, products and ratios of two simple sources."""
-    ops = [Op(f"({{0}} {sign} {{1}})", f"({{0}} {_SIGNS[sign]} {{1}})", 1.8) for sign in signs]
-    simple = sorted((term for term in sources if term.cost < 2.8), key=lambda term: term.cost)
-    return [term for pair in permutations(simple[:40], 2) for term in applied(ops, *pair)]
-
-
-def derived(sources: list[Term]) -> list[Term]:
-    """Means, relative changes, and amounts split into two units or joined from them."""
-    simple = sorted((term for term in sources if term.cost < 2.8), key=lambda term: term.cost)[:4]
-    splits = [Op("({0} % {1})", "the remainder of {0} by {1}", 2.4, radix) for radix in _RADICES]
-    splits += [Op("({0} // {1})", "the whole {1}s in {0}", 2.4, radix) for radix in _RADICES]
-    joins = [Op("({0} * {2} + {1})", "({0} times {2} plus {1})", 2.4, radix) for radix in _RADICES]
-    joins.append(Op("(({0} + {1}) / 2)", "the mean of {0} and {1}", 2.4))
-    joins.append(Op("({1} / {0} - 1)", "the relative change from {0} to {1}", 2.4))
-    found = [term for source in simple if source.cost < 2 for term in applied(splits, source)]
-    return found + [term for pair in permutations(simple, 2) for term in applied(joins, *pair)]
+# What a ratio or a product is often multiplied or divided by.
+_RATES = {100: 1.2, 60: 1.6, 1000: 1.6, 3600: 1.8, 10**4: 2.2, 10**5: 2, 10**6: 1.8, 12: 2.2}
 
 
 def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms:
@@ -75,6 +59,8 @@ def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms
                 formats.append(Op("with_suffix(int({0}))", "{0} as an ordinal", 0.6))
             for term in terms[:24]:
                 yield from applied(formats * (term.cost < terms[0].cost + 4), term)
+                if term.op.role == "rest":  # as minutes often are, though no example shows it
+                    yield from applied([_TWO_DIGITS], term)
 
 
 def time_pieces(sources: list[Term], rest: Values) -> Terms:
@@ -88,7 +74,14 @@ def time_pieces(sources: list[Term], rest: Values) -> Terms:
     padding = padding_cost(" ".join(text[:40] for text in rest), not half)
     clocks = {"h12": 0.6, "h24": 2} if half else {"h24": 0.6, "h12": 1.8, "hours": 1.7}
     formats = [
-        Op("show_time({0}, {1})", "{0} written like {2}", price + max(cost, 0), code, found[0][0])
+        Op(
+            "show_time({0}, {1})",
+            "{0} written like {2}",
+            price + max(cost, 0),
+            code,
+            found[0][0],
+            role="clock",
+        )
         for clock, price in clocks.items()
         for code, cost in ((f"{{{clock}}}{layout}", -padding), (f"{{{clock}:02}}{layout}", padding))
     ]
@@ -97,7 +90,15 @@ def time_pieces(sources: list[Term], rest: Values) -> Terms:
     steps = {Decimal(step): rank / 12 for rank, step in enumerate(_SECONDS) if step >= unit}
     for source in sources + combined(sources[:8], "+-"):
         for term in [source, *_stepped(source, goals, steps, unit, is_time=True)]:
-            yield from applied(formats, term)
+            pieces = applied(formats, term)
+            if source.op.role == "duration":  # It does not wrap at 24 hours, unless shown to.
+                whole = [p for p in pieces if "hours" in str(p.op.constants[0]) and _begin(rest, p)]
+                pieces = [replace(p, cost=p.cost - 1.1) for p in whole] or pieces
+            yield from pieces
+
+
+def _begin(rest: Values, piece: Term) -> bool:
+    return all(map(str.startswith, rest, piece.values))
 
 
 def _formats(found: Values, group: str, point: str) -> Iterator[Op]:
@@ -126,7 +127,9 @@ def _formats(found: Values, group: str, point: str) -> Iterator[Op]:
         arguments = "".join(f", {name}={{{at}}}" for at, name in enumerate(options, 2))
         words = f"{{0}}{how}" + ", written like {1}" * bool(style or mark)
         cost += price + 0.2 * len(style) + 0.8 * (width != 1)
-        yield Op(f"show_number({{0}}{arguments})", words, cost, sample, *options.values())
+        yield Op(
+            f"show_number({{0}}{arguments})", words, cost, sample, *options.values(), role="amount"
+        )
 
 
 def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Terms:
@@ -134,23 +137,67 @@ def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Terms:
     slack = tuple(Decimal("0.5").scaleb(goal.as_tuple().exponent) for goal in goals)
     unit = (min(slack) * 2).normalize()
 
-    def near(term: Term, scale: int = 1) -> bool:
-        return all(map(lambda v, g, most: abs(v * scale - g) <= most, term.values, goals, slack))
+    def near(term: Term) -> bool:
+        return all(map(lambda v, g, most: abs(v - g) <= most, term.values, goals, slack))
 
-    yield from filter(near, pairs)
-    yield from (applied([_by("*", Decimal(100), 1.2)], t)[0] for t in pairs if near(t, 100))
+    exact = [*filter(near, _adjusted(pairs, goals, slack))]
+    yield from exact
+    if len(set(goals)) > 1 and not any(term.cost < 4 for term in exact):
+        yield from filter(near, longer(sources, goals, slack))
     digits = max(len(goal.normalize().as_tuple().digits) for goal in goals)
     cost = 2.4 if digits < 6 else 0.6  # a long result was likely cut off by a calculator
     figures = Op("significant({0}, {1})", "{0} to {1} significant digit(s)", cost, digits)
     powers = range(min(max(map(abs, goals)).adjusted() - unit.adjusted() + 2, 10))
     steps = {unit * m * 10**p: 0.3 * rank for p in powers for rank, m in enumerate(_MULTIPLES)}
     for source in sources:
+        if source.cost < 2.5 and all(source.values):
+            yield from filter(near, applied(_reciprocals(source.values, goals, slack), source))
         yield from filter(near, _linear(source, goals, unit, 2 * max(slack)))
         for term in [source, *applied(_scalings(source.values, goals, slack), source)]:
             rounded = [other for other in applied([figures], term) if other.values != term.values]
             yield from filter(near, [term, *rounded])
             if term.cost < source.cost + 2 and term.values != goals:
                 yield from filter(near, _stepped(term, goals, steps, unit, is_time=False))
+
+
+def _adjusted(formulas: list[Term], goals: Values, slack: Values) -> Terms:
+    """Formulas as they are, at a usual rate, one off, or rounded to a whole, that suit one goal."""
+    at = max(range(len(goals)), key=lambda index: abs(goals[index]))
+    goal, error = float(goals[at]), float(slack[at]) * 1.001
+    changes = [(_by("*", Decimal(n), cost), goal / n, error / n) for n, cost in _RATES.items()]
+    changes += [
+        (_by("/", Decimal(n), cost + 0.2), goal * n, error * n) for n, cost in _RATES.items()
+    ]
+    changes += [(_plus(Decimal(n), 1.2), goal - n, 0) for n in (1, -1)]
+    for rounding, how, cost in _ROUNDINGS[1:3]:
+        op = Op("round_to({0}, 1, {1})", f"{{0}} rounded {how} whole number", cost - 0.4, rounding)
+        changes.append((op, goal, 1))
+    values = [float(term.values[at]) for term in formulas]
+    yield from (term for term, x in zip(formulas, values, strict=True) if abs(x - goal) <= error)
+    for op, wanted, most in changes if len(set(goals)) > 1 else changes[:1]:
+        for term in [t for t, x in zip(formulas, values, strict=True) if abs(x - wanted) <= most]:
+            yield from (other for other in applied([op], term) if other.values != term.values)
+
+
+def _reciprocals(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
+    """The shortest numbers that give the goals when divided by the values."""
+    if len(set(values)) < 2 or not all(goals):
+        return
+    ends = [
+        sorted([(g - e) * v, (g + e) * v]) for v, g, e in zip(values, goals, slack, strict=True)
+    ]
+    low, high = max(end for end, _ in ends), min(end for _, end in ends)
+    if not (low <= high and low + high):
+        return
+    tried = [significant((low + high) / 2, digits) for digits in range(1, 8)]
+    shortest = next((number for number in tried if low <= number <= high), tried[-1])
+    # Every number that fits is a rival, and those at the ends differ most.
+    cost = 1.6 + 0.6 * len(shortest.normalize().as_tuple().digits)
+    numbers = {shortest: cost}
+    if cost > 2.5:
+        numbers |= {significant(low + (high - low) * n / 20, 8): cost + 0.9 for n in (1, 19)}
+    for number, price in numbers.items():
+        yield Op("({1} / {0})", f"{_plain(number)} divided by {{0}}", price, _plain(number))
 
 
 def _scalings(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
@@ -240,7 +287,7 @@ def _plus(amount: Decimal, cost: float, is_time: bool = False) -> Op:
 
 
 def _by(sign: str, amount: Decimal, cost: float, is_time: bool = False) -> Op:
-    words = f"{{0}} {_SIGNS[sign]} {_amount(amount, is_time)}"
+    words = f"{{0}} {SIGNS[sign]} {_amount(amount, is_time)}"
     return Op(f"({{0}} {sign} {{1}})", words, cost, _plain(amount))
 
 

@@ -2,15 +2,16 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import repeat
 from typing import Any, TypeVar
 
+from abduce.search import guard
 from abduce.search.text.primitives import dates, numbers, strings
 from abduce.tasks.syntax import parse_source
 
-PRIMITIVES = (strings, numbers, dates)
+PRIMITIVES = (guard, strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
 Values = tuple[Any, ...]
 T = TypeVar("T")
@@ -21,16 +22,22 @@ class Op:
 
     Text from the examples goes in `constants` only, and so reaches source only through repr().
     A rule keeps the result of an op with a `name` in a variable, and pays for it only once.
+    A `role` marks the ops that doubt must recognize, such as "week" or "count".
     """
 
-    def __init__(self, code: str, words: str, cost: float, *constants: object, name: str = ""):
+    def __init__(
+        self, code: str, words: str, cost: float, *constants: object, name: str = "", role: str = ""
+    ):
         self.code, self.words, self.cost, self.constants = code, words, cost, constants
-        self.name = name
+        self.name, self.role = name, role
+
+    def with_constants(self, *constants: object) -> "Op":
+        return Op(self.code, self.words, self.cost, *constants, name=self.name, role=self.role)
 
     def run(self, *operands: Values) -> Values | None:
         """The result for each example, or None if it fails on any."""
-        function = _function(self.code, len(operands) + len(self.constants))
-        return attempt(tuple, map(function, *operands, *map(repeat, self.constants)))
+        call = function(self.code, len(operands) + len(self.constants))
+        return attempt(tuple, map(call, *operands, *map(repeat, self.constants)))
 
     def giving(self, values: Values, *operands: "Term") -> "Term":
         return Term(self, operands, values, self.cost + sum([term.cost for term in operands]))
@@ -41,7 +48,27 @@ class Op:
         return term
 
 
+class Move(Op):
+    """An op that only moves characters about, by where the letters, digits and marks are."""
+
+
+class Slice(Move):
+    """A move that counts characters."""
+
+
+class Column(Move):
+    """The cell at `place` in a row."""
+
+    def __init__(self, place: int, name: str | int | None):
+        """The only cell has no `name`."""
+        code, words = ("text", "the text") if name is None else (f"row[{place}]", "column {0}")
+        super().__init__(code, words, 0, name)
+        self.place = place
+
+
 BRANCH = Op("({1} if {0} else {2})", "{1} if {0}; otherwise {2}", 2.5)
+WORKS = Op("finds(lambda: {0})", "there is {0}", 0)
+UNKNOWN = Op("unknown()", "something that no example shows", 0)
 
 
 @dataclass(eq=False)
@@ -54,12 +81,7 @@ class Term:
     @cached_property
     def probed(self) -> Values:
         """Its `values` on unlabelled inputs, None where it fails."""
-        operands, constants = [term.probed for term in self.operands], self.op.constants
-        rows = zip(*operands, strict=True)
-        if self.op is BRANCH:
-            return tuple(None if test is None else (no, yes)[test] for test, yes, no in rows)
-        call = _function(self.op.code, len(operands) + len(constants))
-        return tuple([None if None in row else attempt(call, *row, *constants) for row in rows])
+        return results(self.op, [term.probed for term in self.operands])
 
     @cached_property
     def key(self) -> str:
@@ -84,6 +106,27 @@ class Term:
     def is_constant(self) -> bool:
         return self.op.code == "{0}" and all(term.is_constant for term in self.operands)
 
+    @property
+    def places(self) -> list[int]:
+        """The columns that it reads."""
+        return sorted({part.op.place for part in self.walk() if isinstance(part.op, Column)})
+
+    @property
+    def branches(self) -> list["Term"]:
+        """The unconditional rules that it chooses between."""
+        if self.op is BRANCH:
+            return [rule for side in self.operands[1:] for rule in side.branches]
+        return [self]
+
+    def has(self, role: str) -> bool:
+        return any(part.op.role == role for part in self.walk())
+
+    def changed(self, change: Callable[["Term"], "Term | None"]) -> "Term":
+        """The same, with the outermost parts that `change` returns a term for replaced by it."""
+        if other := change(self):
+            return other
+        return replace(self, operands=tuple(term.changed(change) for term in self.operands))
+
     def walk(self) -> Iterator["Term"]:
         for term in self.operands:
             yield from term.walk()
@@ -107,32 +150,52 @@ def attempt(function: Callable[..., T], *arguments: object) -> T | None:
         return None
 
 
+def results(op: Op, operands: list[Values]) -> Values:
+    """What `op` gives for each row of `operands`: None where it fails, or where they have."""
+    rows = zip(*operands, strict=True)
+    if op is BRANCH:
+        return tuple([None if test is None else yes if test else no for test, yes, no in rows])
+    if op is WORKS:
+        return tuple([value is not None for value in operands[0]])
+    call, constants = function(op.code, len(operands) + len(op.constants)), op.constants
+    return tuple([None if None in row else attempt(call, *row, *constants) for row in rows])
+
+
+def constant(text: str, cost: float = 0, count: int = 0) -> Term:
+    """A whole rule that writes `text`, as `count` examples show."""
+    values = (text,) * count
+    return Move("{0}", "{0}", 0).giving(values, Move("{0}", "{0}", cost, text).giving(values))
+
+
 def applied(ops: Iterable[Op], *operands: Term) -> list[Term]:
     """The terms made by those of `ops` that succeed on every example."""
     values = [term.values for term in operands]
     return [op.giving(result, *operands) for op in ops if (result := op.run(*values))]
 
 
-def statements(term: Term) -> list[str]:
-    """A function body that returns `term`. Each branch computes only what it needs."""
+def statements(term: Term, cells: dict[str, str]) -> list[str]:
+    """A function body that returns `term`. Each branch computes only what it needs.
+
+    `cells` gives the code for a column, where that is not the column's own.
+    """
     if term.op is BRANCH:
         condition, then, otherwise = term.operands
-        body = [f"    {line}" for line in statements(then)]
-        return [f"if {_tidy(condition, {})}:", *body, *statements(otherwise)]
+        body = [f"    {line}" for line in statements(then, cells)]
+        return [f"if {_tidy(condition, cells)}:", *body, *statements(otherwise, cells)]
     named = _named(term)
-    variables = {part.key: name for name, part in named.items()}
+    variables = cells | {part.key: name for name, part in named.items()}
     lines = [f"{name} = {_tidy(part, variables)}" for name, part in named.items()]
-    if len(whole := _tidy(term, variables)) <= 80 or len(term.operands) == 1:
+    if len(whole := _tidy(term, variables)) <= 80 or len(term.operands) < 2:
         return [*lines, f"return {whole}"]
     codes = (_tidy(piece, variables) for piece in term.operands)
     first, *rest = (f"({code})" if " else " in code else code for code in codes)
     return [*lines, "return (", f"    {first}", *(f"    + {piece}" for piece in rest), ")"]
 
 
-def sentence(term: Term) -> str:
+def sentence(term: Term, cells: dict[str, str]) -> str:
     codes = [part.key for part in term.walk()]
     named = {name: part for name, part in _named(term).items() if codes.count(part.key) > 1}
-    names = {part.key: name.upper() for name, part in named.items()}
+    names = cells | {part.key: name.upper() for name, part in named.items()}
     lead = "".join(f"Let {name.upper()} be {part.words(names)}. " for name, part in named.items())
     return f"{lead}Write {term.words(names)}."
 
@@ -159,10 +222,11 @@ def _named(term: Term) -> dict[str, Term]:
 
 
 def _tidy(term: Term, variables: dict[str, str]) -> str:
-    return ast.unparse(parse_source(term.code(variables)))
+    [statement] = parse_source(f"return {term.code(variables)}").body
+    return ast.unparse(statement).removeprefix("return ")
 
 
 @cache
-def _function(code: str, arity: int) -> Callable[..., Any]:
+def function(code: str, arity: int) -> Callable[..., Any]:
     names = [f"_{index}" for index in range(arity)]
     return eval(f"lambda {', '.join(names)}: {code.format(*names)}", NAMESPACE)  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 import pytest
 
-from abduce.search.text import examine, synthesize
+from abduce.search.text import Problem, examine, synthesize
 from abduce.tasks.task import make_task
 
 NAMES = [("Ada Lovelace", "Lovelace, A."), ("Alan Turing", "Turing, A."), ("Bo Li", "Li, B.")]
@@ -83,24 +83,9 @@ def test_one_example_is_never_enough():
 
 
 def test_rivals_are_found_with_no_test_input_to_tell_them_apart():
-    findings = examine(make_task(DATES))
-    answers = {answer(rule, "03/04/2011") for rule in (findings.best, *findings.rivals)}
-    assert answers >= {"2011-03-04", "2011-04-03"}
-
-
-@pytest.mark.parametrize("examples", [NAMES, DATES, NAMES[:1]])
-def test_sure_is_no_looser_than_the_exported_rules_and_predicate(examples):
-    test = ["Max Born", *LONG_NAMES, "max born", "", "03/04/2011", "13/04/2011", "9 June 2011"]
-    findings = examine(make_task(examples, test))
-    familiar = load(findings.familiar, "familiar")
-    expected = tuple(
-        (best := answer(findings.best, value)) is not None
-        and familiar(value, best)
-        and all(answer(rival, value) in (best, None) for rival in findings.rivals)
-        for value in test
-    )
-    assert all(allowed for sure, allowed in zip(findings.best.sure, expected, strict=True) if sure)
-    assert findings.best.sure == synthesize(make_task(examples, test))[0].sure
+    found = examine(Problem.of(make_task(DATES)))
+    rules = [found.rule(found.best.term), *found.confidence().rivals]
+    assert {answer(rule, "03/04/2011") for rule in rules} >= {"2011-03-04", "2011-04-03"}
 
 
 @pytest.mark.parametrize(

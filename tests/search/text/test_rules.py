@@ -162,8 +162,8 @@ def test_quotes_and_braces_in_examples_stay_text():
 
 def test_the_result_does_not_depend_on_the_hash_seed_or_need_numpy():
     script = (
-        "import sys; from abduce.search.text import examine; from abduce.tasks.task import *\n"
-        f"print(examine(make_task({pairs(TASKS['two dates'])[:2]}, ['1/2/2003 - 4/5/2006'])))\n"
+        "import sys; from abduce.search.text import synthesize; from abduce.tasks.task import *\n"
+        f"print(synthesize(make_task({pairs(TASKS['two dates'])[:2]}, ['1/2/2003 - 4/5/2006'])))\n"
         "assert 'numpy' not in sys.modules"
     )
     results = {
@@ -173,4 +173,4 @@ def test_the_result_does_not_depend_on_the_hash_seed_or_need_numpy():
         for seed in "123"
     }
     assert len(results) == 1
-    assert b"Findings" in results.pop()
+    assert b"Rule" in results.pop()

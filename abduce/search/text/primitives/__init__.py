@@ -1,1 +1,3 @@
-"""What exported rules are made of. These modules use only the standard library."""
+"""What exported rules are made of. These modules use only the standard library and
+`guard`, which does too.
+"""

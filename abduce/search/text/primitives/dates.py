@@ -20,7 +20,8 @@ DATES = (
     rf"{MONTH}|^\d{{4}}$",
 )
 TIME = re.compile(
-    r"(?:(?<![\d:])|(?<=\d{4}:))(\d\d?)(?=[:h]\d\d(?!\d)|:\d:|(?:\.\d\d)? ?[ap]\.?m?\b(?<!\d a))"
+    r"(?:(?<![\d:])|(?<=\d{4}:))(\d\d?|^\d{3,6}(?=:\d\d:\d\d$))"
+    r"(?=[:h]\d\d(?!\d)|:\d:|(?:\.\d\d)? ?[ap]\.?m?\b(?<!\d a))"
     r"(?:[:.h](\d\d?))?(?::(\d\d?(?:\.\d+)?))?(?: ?([ap])\.?m?\b)?(?: (?:UTC|GMT|[A-Z][SD]T)\b)?",
     re.IGNORECASE,
 )
@@ -102,6 +103,18 @@ def add_months(date: Date, months: int) -> Date:
     year, month = divmod(date["year"] * 12 + date["month"] - 1 + months, 12)
     moved = Date(year=year, month=month + 1)
     return Date(moved, day=min(date["day"], month_end(moved)["day"])) if "day" in date else moved
+
+
+def months_between(start: Date, end: Date) -> int:
+    """Whole months, as in an age: the last one counts once its day has come."""
+    months = (end["year"] - start["year"]) * 12 + end["month"] - start["month"]
+    return months - (end["day"] < start["day"])
+
+
+def from_unix(number: Decimal, per_second: int) -> str:
+    """The date and time in UTC, to the second."""
+    since = datetime.timedelta(seconds=int(number // per_second))
+    return str(datetime.datetime(1970, 1, 1) + since)
 
 
 def carry(date: Date, seconds: Decimal) -> Date:

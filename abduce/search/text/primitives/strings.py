@@ -1,10 +1,14 @@
 """Primitives on text."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from urllib.parse import unquote, urlsplit
+
+from abduce.search.guard import is_missing
 
 
 class _Classes(dict[int, str]):
@@ -15,7 +19,6 @@ class _Classes(dict[int, str]):
 
 
 CLASSES = _Classes()
-NO_NUMBER = str.maketrans("", "", "0123456789.,")
 TITLES = re.compile(
     r"^(?:(?:mrs?|ms|miss|mx|dr|prof|rev|sir|hon)\b\.? *)+"
     r"|(?:,? +(?:jr|sr|ii|iii|iv|ph\.?d|m\.?d|esq|mba|dds|cpa)\b\.?)+(?=,|$)",
@@ -58,6 +61,12 @@ def after(text: str, mark: str, nth: int) -> str:
     return text[len(before(text, mark, nth)) + len(mark) :]
 
 
+def between(text: str, left: str, right: str) -> str:
+    """What stands between the first `right` that follows a `left`, and the `left` nearest to it."""
+    end = text.index(right, text.index(left) + len(left))
+    return text[text.rindex(left, 0, end) + len(left) : end]
+
+
 def cut(text: str, start: int, stop: int | None = None) -> str:
     return text[start:stop] if text.isascii() else "".join(characters(text)[start:stop])
 
@@ -96,9 +105,79 @@ def masked(text: str, shape: str, fill: str, first: int, last: int) -> str:
 def finds(reader: Callable[..., object], *arguments: object) -> bool:
     try:
         reader(*arguments)
-    except (ValueError, IndexError):
+    except (ValueError, IndexError, ArithmeticError):
         return False
     return True
+
+
+def unit_of(text: str) -> str:
+    """What stands beside the number in `text`, such as "kg" or "$"."""
+    return re.sub(r"[-+−\d.,()\s]", "", text)
+
+
+def unknown() -> str:
+    raise ValueError("no example shows what to write here")
+
+
+def look_up(key: object, table: dict[object, str]) -> str:
+    if key not in table:
+        raise ValueError(f"no example has {key!r}")
+    return table[key]
+
+
+def items(text: str, mark: str) -> list[str]:
+    """The parts between `mark`s that are not blank."""
+    return [part.strip() for part in text.split(mark) if part.strip()]
+
+
+def labelled(text: str, label: str) -> str:
+    """The value of `label` in a URL, a log line or JSON: after its = or :, less any quotes."""
+    value = r"""(?:"([^"]*)"|'([^']*)'|([^\s&;,#)\]}]*))"""
+    found = re.findall(rf"""(?<![\w-]){re.escape(label)}["']?(?:=|: ?){value}""", text)
+    return "".join(found[0])
+
+
+def quoted(text: str) -> list[str]:
+    """What stands in quotes of either kind."""
+    return [one or two for one, two in re.findall(r"""'([^']*)'(?!\w)|"([^"]*)\"""", text)]
+
+
+def host(url: str) -> str:
+    if not (name := urlsplit(url if "//" in url else "//" + url).hostname):
+        raise ValueError("no host")
+    return name
+
+
+def first_filled(*cells: str) -> str:
+    return next((cell for cell in cells if not is_missing(cell)), "")
+
+
+def groups(text: str, size: int) -> list[str]:
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def without_entities(text: str) -> str:
+    """Only whole entities count, so that the "&copy=1" of a URL stays as it is."""
+    return re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), text)
+
+
+def without_percents(text: str) -> str:
+    return unquote(text, errors="strict")
+
+
+def unescaped(text: str) -> str:
+    r"""`text` with escapes such as \xe9 and \u00e9 as the characters that they stand for."""
+    escape = r"\\(?:x([0-9a-fA-F]{2})|u(?![dD][89a-fA-F])([0-9a-fA-F]{4})|([\\'\"/]))"
+    return re.sub(escape, lambda found: found[3] or chr(int(found[1] or found[2], 16)), text)
+
+
+def headline(text: str) -> str:
+    """Title case, in which small words stay small unless they come first."""
+    small = "a an and as at but by for in nor of on or the to"
+    first, *rest = text.lower().split(" ")
+    return " ".join(
+        [first.capitalize(), *(w if w in small.split() else w.capitalize() for w in rest)]
+    )
 
 
 @lru_cache(maxsize=4096)

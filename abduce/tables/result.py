@@ -10,7 +10,12 @@ from abduce.tables.cells import composed, parsed, text_of
 from abduce.tables.report import Contradiction, Group, Report
 from abduce.tables.rule import TableRule
 from abduce.tables.table import folded
-from abduce.tasks.writing import write_atomically
+from abduce.tasks.writing import export_rule
+
+DRIFTED = (
+    "Some dates here have day and month in the other order than the examples, so those that "
+    "could be read either way are in doubt."
+)
 
 
 @dataclass(repr=False)
@@ -68,7 +73,7 @@ class Filled:
         if len(cells) != len(self.columns):
             raise InputError(f"give one value for each of {', '.join(self.columns)}")
         texts = composed([*map(text_of, cells)])
-        if not "".join(texts).strip():
+        if not (self.function.reads_blanks or "".join(texts).strip()):
             return None
         answers = self.function.answers([tuple(texts) if len(texts) > 1 else texts[0]])
         answer = answers.best(0) if guess else answers.sure[0]
@@ -76,7 +81,7 @@ class Filled:
 
     def export(self, path: Path | str) -> None:
         """Saves the rule as a Python file, for `apply` or for `import`."""
-        write_atomically(Path(path), self.function.file())
+        export_rule(Path(path), self.function.file())
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -1,0 +1,83 @@
+"""The data that follows the program in a rule's file. It is parsed, and never run."""
+
+import ast
+import pprint
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from abduce.errors import InputError
+from abduce.search.confidence import Check, Confidence, Rival
+from abduce.tables.cells import CellType
+
+if TYPE_CHECKING:
+    from abduce.tables.rule import TableRule
+
+VERSION = 2
+RECORD = "ABDUCE_TABLE"
+_COMMENT = "# For `abduce apply`: the columns that it reads, and when to doubt its answer."
+
+
+def written(rule: "TableRule") -> str:
+    confidence = rule.confidence
+    record = {
+        "version": VERSION,
+        "columns": rule.columns,
+        "type": rule.type,
+        "reads": rule.reads,
+        "reads_blanks": rule.reads_blanks,
+        **vars(confidence),
+        "rivals": [rival._asdict() for rival in confidence.rivals],
+        "checks": [check._asdict() for check in confidence.checks],
+    }
+    return f"{_COMMENT}\n{RECORD} = {pprint.pformat(record, width=100, sort_dicts=False)}\n"
+
+
+def read(tree: ast.Module, path: Path) -> dict[str, Any]:
+    """The fields of the `TableRule` that a file records, if it records one."""
+    record: Any = None
+    for node in tree.body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]) if name == RECORD:
+                record = ast.literal_eval(node.value)
+    try:
+        return {} if record is None else _fields(record, path)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: {RECORD} is damaged: export the rule again") from None
+
+
+def _fields(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    if (version := record["version"]) > VERSION:
+        raise InputError(f"{path} is in format {version}, from a newer abduce: upgrade abduce")
+    if version == 1:  # Rivals and checks were bare programs.
+        record |= {key: [{"program": item} for item in record[key]] for key in ("rivals", "checks")}
+    confidence = Confidence(
+        rivals=tuple(_rival(Rival(**item)) for item in record["rivals"]),
+        checks=tuple(Check(*_texts(Check(**item))) for item in record["checks"]),
+        known=tuple((_texts(cells), *_texts([to])) for cells, to in record.get("known", ())),  # type: ignore[misc]
+        missing=_texts(record.get("missing", ())),
+        other_order=str(record.get("other_order", "")),
+        by_shape=bool(record.get("by_shape")),
+    )
+    columns = _texts(record["columns"])
+    if not columns or record["type"] not in get_args(CellType) or not all(dict(confidence.known)):
+        raise ValueError(record)
+    return {
+        "columns": columns,
+        "type": record["type"],
+        "confidence": confidence,
+        "reads": int(record.get("reads", 0)),
+        "reads_blanks": bool(record.get("reads_blanks")),
+    }
+
+
+def _rival(rival: Rival) -> Rival:
+    program, sentence = _texts(rival[:2])
+    return Rival(program, sentence, bool(rival.insists))
+
+
+def _texts(items: Any) -> tuple[str, ...]:
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise TypeError(items)
+    return tuple(items)
