@@ -7,7 +7,7 @@ from abduce.eval.descriptions import read_descriptions
 from abduce.eval.intervals import Gain
 from abduce.eval.metrics import Metric, MetricLike
 from abduce.eval.readers import DatasetLike, load_dataset
-from abduce.eval.scores import TaskScore, score_task, summarize
+from abduce.eval.scores import TaskScore, summarize
 from abduce.eval.submission import score_submission
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ __all__ = [
     "load_dataset",
     "read_descriptions",
     "score_submission",
-    "score_task",
     "summarize",
 ]
 

@@ -15,7 +15,7 @@ from abduce.eval.dataset import Dataset, Problem
 from abduce.eval.metrics import EXACT, Grader, Metric
 from abduce.eval.pacing import Pace
 from abduce.eval.program import ProgramError, attempt
-from abduce.eval.scores import TaskScore, graded, summarize
+from abduce.eval.scores import TaskScore, score_task, summarize
 from abduce.eval.searchers import Searchers
 from abduce.models import Budget
 from abduce.programs import Result, Runtime, Solver
@@ -186,7 +186,7 @@ class Harness:
             return Lost(problem, error)
         grader = Grader(problem, self.metric)
         is_final = not (result.halt or result.incomplete)
-        score = graded(grader, result if is_final else None, self.inputs(problem))
+        score = score_task(grader, result if is_final else None, self.inputs(problem))
         return Scored(problem, result, replace(score, cost_usd=result.cost_usd), grader)
 
     def _may_pass(self, ended: Scored | Lost) -> bool:

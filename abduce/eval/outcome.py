@@ -10,7 +10,7 @@ from abduce.cache import digest
 from abduce.errors import BudgetError
 from abduce.eval.dataset import Problem
 from abduce.eval.metrics import Grader
-from abduce.eval.scores import TaskScore, graded
+from abduce.eval.scores import TaskScore, score_task
 from abduce.tasks import Value
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class TaskOutcome(BaseModel):
     def missing(
         cls, grader: Grader, reason: str, inputs: Sequence[int] | None = None
     ) -> "TaskOutcome":
-        return cls(score=graded(grader, None, inputs), unfinished=reason)
+        return cls(score=score_task(grader, None, inputs), unfinished=reason)
 
     @classmethod
     def of(cls, scored: "Scored", inputs: Sequence[int]) -> "TaskOutcome":

@@ -24,6 +24,7 @@ NAMED = {
     for name, split in (("training", "train"), ("evaluation", "eval"))
 }
 _ID_KEYS = ("id", "task_id", "name", "filename")
+_NOT_IN_HEADER = "id", "task_id", "task", "train", "test"
 _SECOND_LINE = "Extra data", 2
 _KAGGLE_EXTRAS = re.compile(r"(solutions|submission)\.json$", re.IGNORECASE)
 
@@ -165,9 +166,15 @@ def _json(path: Path, name: str) -> Iterable[Raw]:
 def _holds_tasks(data: dict[str, Any]) -> bool:
     """Whether it is a collection of tasks, and not one task."""
     _, rest = _context_apart(data)
-    if folded_keys(rest).keys() == {"tasks"}:
-        return isinstance(folded_keys(rest)["tasks"], dict | list)
-    return all(isinstance(item, dict) for item in rest.values())
+    return _under_tasks(rest) is not None or all(isinstance(item, dict) for item in rest.values())
+
+
+def _under_tasks(data: Mapping[str, Any]) -> Any:
+    """The list or object under "tasks", unless that is the id of a task. Else None."""
+    fields = {str(key).strip().lower(): value for key, value in data.items()}
+    tasks = fields.get("tasks")
+    is_by_id = isinstance(tasks, dict) and "train" not in folded_keys(tasks)
+    return tasks if "train" not in fields and (is_by_id or isinstance(tasks, list)) else None
 
 
 def _context_apart(data: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -184,13 +191,11 @@ def _context_apart(data: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
 def _in_object(data: Mapping[str, Any], where: str, name: str) -> Iterator[Raw]:
     """Tasks by id or under "tasks", with the "context" beside them if there is one."""
     context, rest = _context_apart(data)
-    listed = next(iter(rest.values())) if [str(key).lower() for key in rest] == ["tasks"] else None
+    listed = _under_tasks(rest)
     if isinstance(listed, list):
         tasks = _listed(((f"{where}, task {at}", task) for at, task in enumerate(listed, 1)), name)
-    elif isinstance(listed, dict) and "train" not in folded_keys(listed):
-        tasks = _by_id(listed, where)
     else:
-        tasks = _by_id(rest, where)
+        tasks = _by_id(rest if listed is None else listed, where)
     return (task._replace(context=task.context or context) for task in tasks)
 
 
@@ -222,12 +227,13 @@ def _by_id(tasks: Mapping[str, Any], where: str) -> Iterator[Raw]:
 def _listed(rows: Iterable[tuple[str, Any]], name: str) -> Iterator[Raw]:
     """A task with no id of its own is named by its place.
 
-    An item that holds only "context" is no task: it speaks of all that follow it.
+    An item with "context" and no examples is no task: it speaks of all that follow it.
     """
     number, context = 0, None
     for where, data in rows:
         fields = folded_keys(data) if isinstance(data, dict) else {}
-        if fields.keys() == {"context"}:
+        could_be_task = any(isinstance(value, list | dict) for value in fields.values())
+        if "context" in fields and not could_be_task and fields.keys().isdisjoint(_NOT_IN_HEADER):
             context = fields["context"]
             continue
         number += 1

@@ -6,10 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from abduce.eval.dataset import Problem
 from abduce.eval.intervals import share_interval
 from abduce.eval.metrics import Grader
-from abduce.tasks import Value
 
 if TYPE_CHECKING:
     from abduce.programs import Result
@@ -50,18 +48,11 @@ class TaskScore:
         return self.first == self.inputs if self.inputs else self.fit == 1
 
 
-def score_task(
-    problem: Problem, result: "Result | None", inputs: Sequence[int] | None = None
-) -> TaskScore:
-    """By exact match, over the test inputs with these indices, by default all.
+def score_task(grader: Grader, result: "Result | None", inputs: Sequence[int] | None) -> TaskScore:
+    """Over the test inputs with these indices, or with None all of them.
 
     With no `result` the task is unfinished, and scores zero.
     """
-    return graded(Grader(problem), result, inputs)
-
-
-def graded(grader: Grader, result: "Result | None", inputs: Sequence[int] | None) -> TaskScore:
-    """Likewise, by the grader's metric."""
     task = grader.problem.task
     inputs = range(len(task.test)) if inputs is None else inputs
     has_answers, counted = grader.problem.answers is not None, grader.metric.attempts
@@ -82,11 +73,6 @@ def graded(grader: Grader, result: "Result | None", inputs: Sequence[int] | None
     return replace(
         nothing, first=first, solved=solved, oracle=oracle, fit=fit, cost_usd=result.cost_usd
     )
-
-
-def any_right(problem: Problem, index: int, values: Iterable[Value]) -> bool:
-    key = problem.task.kind.key
-    return problem.answers is not None and key(problem.answers[index]) in map(key, values)
 
 
 def summarize(

@@ -184,11 +184,11 @@ TOLD = task(0) | {"context": "Its own."}
 @pytest.mark.parametrize(
     ("name", "rows"),
     [
-        ("under-tasks.json", [{"Context": "Shared.", "Tasks": [TOLD, task(1)]}]),
+        ("under-tasks.json", [{"name": "Mine", "Context": "Shared.", "Tasks": [TOLD, task(1)]}]),
         ("by-id.json", [{"context": "Shared.", "t0": TOLD, "t1": task(1)}]),
         ("both.json", [{"context": "Shared.", "tasks": {"t0": TOLD, "t1": task(1)}}]),
         ("list.json", [[{"context": "Shared."}, TOLD, task(1)]]),
-        ("lines.jsonl", [{"context": "Shared."}, TOLD, task(1)]),
+        ("lines.jsonl", [{"context": "Shared.", "version": 2}, TOLD, task(1)]),
     ],
 )
 def test_a_file_may_give_context_for_all_its_tasks_and_for_each(name, rows):
@@ -202,6 +202,8 @@ def test_a_task_may_be_named_context_or_tasks_and_context_must_be_text():
     assert load_dataset(write_jsonl("one.json", [{"tasks": task(0)}])).ids == ["tasks"]
     with pytest.raises(InputError, match='"context" must be text'):
         load_dataset({"context": ["a"], "t0": task(0)})
+    with pytest.raises(InputError, match='"train"'):
+        load_dataset([{"context": "a", "trian": task(0)["train"]}, task(1)])
 
 
 def test_a_column_of_context_may_have_gaps():
