@@ -25,7 +25,7 @@ class Look(NamedTuple):
     """A gain that is not clear even at this risk gets no more draws."""
 
 
-LOOKS = (Look(1, 0.005, 0.5), Look(2, 0.005, 0.3), Look(4, 0.07, 0))
+LOOKS = (Look(1, 0.005, 0.5), Look(2, 0.005, 0.4), Look(4, 0.07, 0))
 SAMPLING_RISK = 0.01
 LOSS_RULED_OUT = 0.1
 LOSS_ALLOWED = 0.02
@@ -73,12 +73,14 @@ def _drawn(
     if not (number and problems):
         return trials.run(state, problems).scored
 
-    def rotated(problem: Problem) -> Problem:
-        examples, turn = problem.task.train, number % len(problem.task.train)
-        return replace(problem, task=replace(problem.task, train=examples[turn:] + examples[:turn]))
+    def reordered(problem: Problem) -> Problem:
+        """Each rotation in turn, and then each of them backwards."""
+        laps, turn = divmod(number, len(examples := problem.task.train))
+        examples = (examples[turn:] + examples[:turn])[:: -1 if laps % 2 else 1]
+        return replace(problem, task=replace(problem.task, train=examples))
 
     harness = Harness(replace(trials.harness.runtime, repeat=number), trials.harness.metric)
     try:
-        return harness.run(trials.with_prompts(state), [*map(rotated, problems)])
+        return harness.run(trials.with_prompts(state), [*map(reordered, problems)])
     except StoppedError as stopped:
         raise Stop(stopped) from None
