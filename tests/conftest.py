@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -16,6 +17,9 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """Each test has a cache of its own, and a working folder with no abduce.toml."""
     monkeypatch.setenv("ABDUCE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy downloads a table
+    for name in [name for name in os.environ if name.endswith(("_API_BASE", "_BASE_URL"))]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

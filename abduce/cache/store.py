@@ -74,6 +74,13 @@ class Store:
     def put(self, key: str, value: Any) -> None:
         self._use(lambda cache: cache.set(key, value))
 
+    def delete(self, key: str) -> None:
+        self._use(lambda cache: cache.delete(key))
+
+    def names(self) -> list[str]:
+        """The keys of all entries."""
+        return self._use(lambda cache: [key for key in cache if key != _FORMAT_KEY])
+
     def update(self, key: str, change: Callable[[Any], T]) -> T:
         """Replace the value, or None, with `change(value)`, atomically across processes."""
 

@@ -18,8 +18,10 @@ from abduce.cli import (
     report,
     score,
     solve,
+    trust,
     tune,
 )
+from abduce.cli.notices import showing_notices
 from abduce.cli.streams import forgiving_streams
 from abduce.errors import AbduceError
 
@@ -41,6 +43,7 @@ app.command()(score.score)
 app.command("compile")(compile.compile_program)
 app.command()(tune.tune)
 app.command()(plans.plans)
+app.command()(trust.trust)
 app.add_typer(models.app, name="models")
 app.add_typer(cache.app, name="cache")
 
@@ -65,7 +68,7 @@ def main() -> None:
         "OPENBLAS_NUM_THREADS", "1"
     )  # starting its threads costs more than it saves
     try:
-        with forgiving_streams():
+        with forgiving_streams(), showing_notices():
             app(prog_name="abduce")
     except AbduceError as error:
         from abduce.cli.terminal import printable

@@ -1,12 +1,14 @@
-"""abduce cache [clear]"""
+"""abduce cache [clear | release]"""
 
 import shutil
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from abduce.cli import options
-from abduce.cli.terminal import print_json, say
+from abduce.cli.terminal import counted, print_json, say
+from abduce.errors import InputError
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -56,3 +58,31 @@ def clear(
         clear_idle_accounts()
         shutil.rmtree(cache_dir() / "studies", ignore_errors=True)
     say("Cleared.")
+
+
+@app.command()
+def release(
+    run: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RUN]", help="An eval's --out folder.  [default: all other jobs]"),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Free what dropped or abandoned calls hold of a budget, once the bill shows none of it."""
+    from abduce.cache import accounts_in, cache_dir, dollars
+
+    directory = (run or cache_dir()) / "ledger"
+    if run and not directory.is_dir():
+        raise InputError(f"{run} has no ledger: give the --out folder of a run that called a model")
+    holding = [account for account in accounts_in(directory) if account.balance().unconfirmed]
+    if not holding:
+        say("Nothing is unconfirmed.")
+        return
+    total = dollars(sum(account.balance().unconfirmed for account in holding))
+    amount = f"{total} of unconfirmed spend in {counted(len(holding), 'job')}"
+    if not yes:
+        question = f"Release {amount}? If any of it was billed, a cap can be passed by that much."
+        typer.confirm(question, abort=True, err=True)
+    for account in holding:
+        account.release_unconfirmed()
+    say(f"Released {amount}.")

@@ -34,6 +34,8 @@ def evaluate(
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
     budget: options.Budget = None,
     limit: Annotated[
         int | None, Option(metavar="N", min=1, help="Run a sample of N tasks, drawn by --seed.")
@@ -80,6 +82,8 @@ def evaluate(
         plan=plan,
         model=model,
         config=config,
+        max_tokens=max_tokens,
+        effort=effort,
         budget=budget,
         out=out,
         metric=metric,

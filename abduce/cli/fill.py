@@ -26,6 +26,8 @@ def fill(
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
     budget: options.Budget = DEFAULT_BUDGET_USD,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
@@ -52,7 +54,15 @@ def fill(
     from abduce.models import Models
     from abduce.tables.filling import Filling
 
-    models = Models(model, config=config, budget=budget or 0, offline=offline)
+    models = Models(
+        model,
+        config=config,
+        budget=budget or 0,
+        offline=offline,
+        max_tokens=max_tokens,
+        effort=effort,
+    )
+    models.announce([] if dry_run else models.names)
     filling = Filling(place, column, names[1:], models, plan, seed, context)
     with table_show.progress(filling.status):
         filling.prepare()

@@ -1,5 +1,6 @@
 """abduce models [check]"""
 
+import json
 import uuid
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(rich_markup_mode=None)
 
+KINDS_SHOWN = ("grid", "text", "value")
 NO_MODELS = (
     "no model is configured, so only the built-in search runs. Pass --model, or write abduce.toml:"
     '\n  [models.local]\n  model = "ollama_chat/qwen3"'
@@ -26,21 +28,29 @@ def models(
     context: typer.Context,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the configured models, with their roles, prices and limits."""
-    context.obj = model, config, as_json
+    """List the configured models: their roles, prices and limits, and what each is sent."""
+    context.obj = model, config, as_json, {"max_tokens": max_tokens, "effort": effort}
     if context.invoked_subcommand:
         return
     from abduce.models import Models
 
-    roster = Models(model, config=config)
+    roster = Models(model, config=config, max_tokens=max_tokens, effort=effort)
     rows = [_described(roster, name) for name in roster.names]
     if as_json:
         print_json({"models": rows})
     elif rows:
-        headers = ["Name", "Model", "Roles", "$ in/out per M", "Max tokens", "Vision", "Key"]
+        headers = ["Name", "Model", "Roles", "$ in/out per M", "Vision", "Key"]
         print_table(headers, [_cells(row) for row in rows])
+        for row in rows:
+            say(f"\n{row['name']} at {row['address']}", "bold")
+            for kind, sent in row["sent"].items():
+                say(f"  {kind}: {json.dumps(sent) if sent else 'the defaults of its server'}")
+            if row["problem"]:
+                say(f"  {row['problem']}", "red")
     else:
         say(NO_MODELS[0].upper() + NO_MODELS[1:])
 
@@ -65,7 +75,7 @@ def check(
     account, rows, status = uuid.uuid4().hex, [], 0
     for name in names:
         # One roster each, so that one model's bad key does not stop the others' check.
-        roster = Models(name, config=config, budget=budget or 0)
+        roster = Models(name, config=config, budget=budget or 0, **before[3])
         roster.open_account(account)
         problem, failed = _problem(roster, name, account)
         status = max(status, failed)
@@ -91,12 +101,13 @@ def _problem(roster: "Models", name: str, sample: str) -> tuple[str | None, int]
 
 def _described(roster: "Models", name: str) -> dict[str, Any]:
     from abduce.models import ROLES
+    from abduce.models.wire import settings_sent
 
     profile = roster.profile(name)
     try:
-        key = "set" if profile.key() else "none needed"
-    except InputError:
-        key = "missing"
+        key, problem = "set" if profile.key() else "none needed", None
+    except InputError as error:
+        key, problem = "needs trust" if profile.needs_trust else "missing", str(error)
     return {
         "name": name,
         "model": profile.config.model,
@@ -106,6 +117,9 @@ def _described(roster: "Models", name: str) -> dict[str, Any]:
         "context": profile.context,
         "vision": profile.vision,
         "key": key,
+        "problem": problem,
+        "address": profile.endpoint.address,
+        "sent": {kind: settings_sent(roster.profile(name, kind)) for kind in KINDS_SHOWN},
     }
 
 
@@ -114,5 +128,5 @@ def _cells(row: dict[str, Any]) -> list[str]:
 
     roles = "all" if len(row["roles"]) == len(ROLES) else ", ".join(row["roles"])
     price = "{input:g} / {output:g}".format(**row["price"])
-    limit, vision = str(row["max_tokens"] or "the server's"), "yes" if row["vision"] else "no"
-    return [row["name"], row["model"], roles, price, limit, vision, row["key"]]
+    vision = "yes" if row["vision"] else "no"
+    return [row["name"], row["model"], roles, price, vision, row["key"]]

@@ -41,6 +41,20 @@ Budget = Annotated[
         "--budget", metavar="USD", min=0, help="A hard cap on spend, across reruns of this job."
     ),
 ]
+MaxTokens = Annotated[
+    int | None,
+    Option(
+        "--max-tokens",
+        min=1,
+        help="The limit on one reply, thinking included.  [default: by model and kind of task]",
+    ),
+]
+Effort = Annotated[
+    str | None,
+    Option(
+        "--effort", help="How hard models think: off, minimal, low, medium, high, xhigh or max."
+    ),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the most it can cost, and call nothing.")]
 Offline = Annotated[bool, Option("--offline", help="Use cached replies only.")]
 Seed = Annotated[int, Option("--seed", help="Seeds shuffles, splits and samples of tasks.")]

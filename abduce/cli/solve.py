@@ -22,6 +22,8 @@ def solve(
     plan: options.Plan = None,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
     budget: options.Budget = DEFAULT_BUDGET_USD,
     export: options.Export = None,
     hypothesis: Annotated[
@@ -55,7 +57,14 @@ def solve(
     from abduce.programs.api import solver_for
     from abduce.programs.picks import PicksFile
 
-    models = Models(model, config=config, budget=budget or 0, offline=offline)
+    models = Models(
+        model,
+        config=config,
+        budget=budget or 0,
+        offline=offline,
+        max_tokens=max_tokens,
+        effort=effort,
+    )
     asker = _Asker()
     runtime = Runtime(models, seed=seed, pick=PicksFile(picks) if picks else asker)
     solver = solver_for(task, plan, runtime)

@@ -20,6 +20,8 @@ def evaluate(
     plan: PlanLike | dspy.Module | None = None,
     model: str | dspy.BaseLM | None = None,
     config: Config | Path | str | None = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
     budget: float | None = None,
     out: Path | str | None = None,
     metric: MetricLike = None,
@@ -49,6 +51,8 @@ def evaluate(
             module is run, on several threads at once.
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. It takes every role.
         config: In place of ./abduce.toml.
+        max_tokens: The limit on one reply, for every model.
+        effort: How hard every model thinks, from "off" to "max".
         budget: The most dollars to spend, over all restarts. A model with a price needs it.
         out: A folder to keep the run in, or to resume it from.
         metric: A function of (wanted, got) that gives a bool or a grade from 0 to 1, or a name

@@ -82,7 +82,7 @@ def ran_out(halt: StoppedError | None, budget: Budget, rest_usd: float = 0) -> S
     if unconfirmed:
         used += (
             f", and {dollars(unconfirmed)} is unconfirmed: a dropped call may have been billed, "
-            "so it counts as if it had used all of max_tokens"
+            f"so it counts as if it had used all of max_tokens. {budget.unconfirmed_advice()}"
         )
     said += [used, "Run the same command with a larger --budget to go on"]
     if rest_usd:

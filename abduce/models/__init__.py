@@ -2,8 +2,8 @@
 
 from abduce.models.budget import Budget
 from abduce.models.config import ROLES, Config, ModelConfig, load_config
-from abduce.models.engine import CallFailed
-from abduce.models.lm import MeteredLM, Receipt, listening, origin_of, receipt_of
+from abduce.models.failures import CallFailed
+from abduce.models.lm import MeteredLM, Receipt, listening, origin_of, receipt_of, why_unfinished
 from abduce.models.profile import Profile
 from abduce.models.roster import Models
 from abduce.models.tokens import estimate_tokens
@@ -23,4 +23,5 @@ __all__ = [
     "load_config",
     "origin_of",
     "receipt_of",
+    "why_unfinished",
 ]

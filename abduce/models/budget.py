@@ -1,16 +1,23 @@
 """The hard cap: no call is sent until its worst case is reserved in the ledger."""
 
 import math
+import shlex
 import threading
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from abduce.cache import Balance, Ledger, dollars
 from abduce.errors import BudgetError, InputError, StoppedError
 
 OTHER_PROCESS_POLL_SECONDS = 0.1
+
+
+class Reservation(NamedTuple):
+    usd: float
+    margin: float = 0.0
+    """Room that later calls leave for this one, in case its server ignores the token limit."""
 
 
 class Budget:
@@ -31,8 +38,8 @@ class Budget:
         self.calls = 0
         """How many replies it has received."""
         self.in_flight = 0
-        self._account = account or uuid.uuid4().hex, directory
-        self._ledger = Ledger(*self._account)
+        self.account, self.directory = account or uuid.uuid4().hex, directory
+        self.ledger = Ledger(self.account, directory)
         self._reason: StoppedError | None = None
         self._halted = threading.Event()
         self._queue = threading.Lock()
@@ -40,7 +47,10 @@ class Budget:
 
     def balance(self) -> Balance:
         """The whole account's, over all processes and reruns."""
-        return self._ledger.balance()
+        return self.ledger.balance()
+
+    def has_account_of(self, other: "Budget") -> bool:
+        return (self.account, self.directory) == (other.account, other.directory)
 
     def halt(self, reason: StoppedError) -> None:
         """Send nothing more: waiting and later calls raise `reason`. Calls in flight finish."""
@@ -59,56 +69,75 @@ class Budget:
         self._halted.wait(seconds)
         self.check()
 
-    def reserve(self, worst_case: Callable[[], float]) -> float:
-        """Reserve `worst_case()` dollars, asked again after each wait, and return that amount.
+    def reserve(self, worst_case: Callable[[], Reservation]) -> Reservation:
+        """Reserve `worst_case()`, asked again after each wait, and return it.
 
         Waits while calls in flight might still leave room; raises `BudgetError` if none can.
         """
         self.check()
-        if usd := worst_case():
+        if (reservation := worst_case()).usd:
             # One waiter at a time, so that small calls do not starve a large one.
             with self._queue, self._settled:
-                while not self._has_reserved(usd := worst_case()):
+                while not self._has_reserved(reservation := worst_case()):
                     self._settled.wait(OTHER_PROCESS_POLL_SECONDS)
         with self._settled:
             self.in_flight += 1
-        return usd
+        return reservation
 
-    def settle(self, reserved: float, paid: float | None, *, replied: bool = False) -> None:
+    def settle(self, reserved: Reservation, paid: float | None, *, replied: bool = False) -> None:
         """`paid` is None when the provider may have billed a call that gave no reply."""
         try:
-            if reserved or paid:
-                self._ledger.settle(reserved, paid)
+            if reserved.usd or paid:
+                self.ledger.settle(reserved.usd, paid, reserved.margin)
         finally:
             with self._settled:
                 self.in_flight -= 1
-                self.calls += replied
-                self.spent_usd += paid or 0
-                self._settled.notify_all()
+                self.count(int(replied), paid or 0)
 
-    def _has_reserved(self, usd: float) -> bool:
-        self.check()
-        granted, balance = self._ledger.try_reserve(usd, self.usd)
-        lasting = round(balance.spent + balance.unconfirmed + usd, 9)
-        if not granted and (not balance.reserved or lasting > self.usd):
-            raise BudgetError(self._shortfall(balance, usd))
-        return granted
+    def count(self, replies: int, paid: float) -> None:
+        """Add to this object's own totals what the ledger has already settled."""
+        with self._settled:
+            self.calls += replies
+            self.spent_usd += paid
+            self._settled.notify_all()
 
-    def _shortfall(self, balance: Balance, usd: float) -> str:
+    def unconfirmed_advice(self) -> str:
+        """How to get back what dropped calls hold."""
+        run = f" {shlex.quote(str(self.directory.parent))}" if self.directory else ""
+        return f"If the provider's bill does not show it, `abduce cache release{run}` frees it"
+
+    def shortfall(self, usd: float) -> BudgetError:
+        """The error for a call of up to `usd` that cannot be made to fit."""
+        balance, batched = self.balance(), sum(self.ledger.batches().values())
         needed = sum(balance) + usd
         places = max(2, 1 - math.floor(math.log10(needed)))
         enough = math.ceil(needed * 10**places) / 10**places
         used = f"{dollars(balance.spent)} is spent, earlier runs of this job included"
         if balance.unconfirmed:
             used += f", {dollars(balance.unconfirmed)} is unconfirmed"
+        if batched:
+            used += f", {dollars(batched)} is held for batches that --batch will collect"
         state = f"{used}, and the next call" if any(balance) else "one call"
-        return (
+        advice = f". {self.unconfirmed_advice()}" if balance.unconfirmed else ""
+        return BudgetError(
             f"the budget of {dollars(self.usd)} is too small: {state} may cost up to "
-            f"{dollars(usd)}. A budget of ${enough:.{places}f} would fit it"
+            f"{dollars(usd)}. A budget of ${enough:.{places}f} would fit it, and a lower "
+            f"--max-tokens reserves less{advice}"
         )
 
+    def _has_reserved(self, wanted: Reservation) -> bool:
+        self.check()
+        granted, balance = self.ledger.try_reserve(wanted.usd, self.usd, wanted.margin)
+        if not granted:
+            # A batch may take a day, so a call does not wait for one.
+            batched = sum(self.ledger.batches().values())
+            lasting = round(balance.spent + balance.unconfirmed + batched + wanted.usd, 9)
+            if round(balance.reserved - batched, 9) == 0 or lasting > self.usd:
+                raise self.shortfall(wanted.usd)
+        return granted
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Budget, (self.usd, *self._account)
+        return Budget, (self.usd, self.account, self.directory)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Budget":
         return self  # DSPy's optimizers copy programs, and a copied cap would be a second cap

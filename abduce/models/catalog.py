@@ -1,4 +1,8 @@
-"""What DSPy's bundled table says of a model. DSPy's own look-up would download a newer one."""
+"""What the two bundled tables say of a model. Neither is ever downloaded afresh.
+
+DSPy's table has limits, abilities and prices. That of genai-prices has newer models, and prices
+with the dates on which they change.
+"""
 
 import gzip
 import json
@@ -6,28 +10,46 @@ import re
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from abduce.dspy_private import MODEL_TABLE
-from abduce.models.config import Price
 
-# Where the table's name for a provider is not the router's.
-_TABLE_NAMES = {"together": "together_ai", "fireworks": "fireworks_ai", "moonshotai": "moonshot"}
-_RATES = {
-    "input": "input_cost_per_token",
-    "output": "output_cost_per_token",
-    "cached_input": "cache_read_input_token_cost",
-    "cache_write": "cache_creation_input_token_cost",
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+Facts = dict[str, Any]
+"""An entry of DSPy's table; empty for a model that it lacks."""
+
+MAKERS = ("anthropic", "openai", "gemini")
+
+# Where a table's name for a provider is not the router's.
+_DSPY_NAMES = {
+    "together": "together_ai",
+    "fireworks": "fireworks_ai",
+    "moonshotai": "moonshot",
+    "vertex": "vertex_ai",
 }
+_GENAI_NAMES = {
+    "gemini": "google",
+    "vertex": "google",
+    "vertex_ai": "google",
+    "bedrock": "aws",
+    "xai": "x-ai",
+    "together_ai": "together",
+    "fireworks_ai": "fireworks",
+}
+_VERSION = re.compile(r"(?<=-)\d(?:[.-]\d)?(?=-|$)")
 
 
-def facts(provider: str, model: str) -> dict[str, Any]:
-    """The table's entry, with price changes that have fallen due; empty for an unknown model."""
+def facts(provider: str, model: str) -> Facts:
+    """DSPy's entry, with the price changes that have fallen due."""
     table = _table()
-    provider = _TABLE_NAMES.get(provider, provider).removesuffix("-chat")
+    provider = provider.removesuffix("-chat")
+    provider = _DSPY_NAMES.get(provider, provider)
     for key in (f"{provider}/{model}", model):
         entry = table.get(table.get(key, {}).get("alias_of", key), {})
-        if entry.get("litellm_provider") == provider:
+        owner = entry.get("litellm_provider", "")
+        if owner in (provider, f"{provider}_converse") or owner.startswith(f"{provider}-"):
             now = datetime.now(UTC).isoformat()
             for change in sorted(entry.get("scheduled_pricing", []), key=_effective):
                 entry = entry | change if _effective(change) <= now else entry
@@ -35,24 +57,47 @@ def facts(provider: str, model: str) -> dict[str, Any]:
     return {}
 
 
-def price_tiers(entry: dict[str, Any]) -> dict[int, Price]:
-    """Prices by the number of input tokens above which they hold; empty if there are none."""
-    if entry.get(_RATES["input"]) is None or entry.get(_RATES["output"]) is None:
+def listing(provider: str, model: str) -> "ModelInfo | None":
+    """The entry of genai-prices, whose names match loosely."""
+    from genai_prices.data import providers
+
+    provider = provider.removesuffix("-chat")
+    name = _GENAI_NAMES.get(provider, provider)
+    found = next((item for item in providers if item.id == name), None)
+    return found.find_model(model, all_providers=providers) if found else None
+
+
+def abilities(provider: str, model: str) -> Facts:
+    """The limits and abilities of a model. A new one has those of its previous version."""
+    if known := facts(provider, model):
+        return known
+    if provider.removesuffix("-chat") not in MAKERS or not listing(provider, model):
         return {}
-    thresholds = {int(found[1]) for key in entry if (found := _TIER.search(key))}
-    tiers, rates = {}, dict[str, float]()
-    for thousands in sorted({0, *thresholds}):
-        suffix = f"_above_{thousands}k_tokens" if thousands else ""
-        rates |= {
-            name: entry[key + suffix] * 1e6
-            for name, key in _RATES.items()
-            if entry.get(key + suffix) is not None
-        }
-        tiers[thousands * 1000] = Price(**rates)
-    return tiers
+    family, version = _VERSION.sub("#", model), _version(model)
+    names = [key.removeprefix(f"{provider}/") for key in _table()]
+    kin = [name for name in names if _VERSION.sub("#", name) == family]
+    earlier = [name for name in kin if _version(name) < version and facts(provider, name)]
+    if not earlier:
+        return {}
+    # New versions tend to lose the ways to turn thinking off.
+    lost = {"supports_between_tools_thinking": False, "supports_none_reasoning_effort": False}
+    return facts(provider, max(earlier, key=_version)) | lost
 
 
-_TIER = re.compile(r"_above_(\d+)k_tokens$")
+def makers_abilities(model: str) -> Facts:
+    """Those of the model behind a host's name for it, such as "us.anthropic.claude-opus-4-8"."""
+    name = model.rpartition("/")[2].rpartition("anthropic.")[2]
+    name = name.replace(".", "-") if name.startswith("claude") else name
+    return next(filter(None, (abilities(maker, name) for maker in MAKERS)), {})
+
+
+def has_provider(provider: str) -> bool:
+    return any(entry.get("litellm_provider") == provider for entry in _table().values())
+
+
+def _version(model: str) -> str:
+    found = _VERSION.search(model)
+    return found[0].replace("-", ".") if found else ""
 
 
 def _effective(change: dict[str, Any]) -> str:

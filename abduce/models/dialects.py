@@ -29,6 +29,9 @@ class Reading:
     finish: str | None = None
     """stop, length or content_filter. No tool is offered, so a call to one is only a stop."""
     refused: bool = False
+    category: Any = None
+    """Of a refusal."""
+    continuation: Any = None
     usage: Frame = field(default_factory=dict)
     error: Any = None
 
@@ -36,6 +39,8 @@ class Reading:
 class Dialect(NamedTuple):
     read: Callable[[Frame, Reading], None]
     tokens: Callable[[Frame], Tokens]
+    is_output: Callable[[Frame], bool]
+    """Whether a frame shows that the model has written or thought, and so that it bills."""
 
 
 def at(data: Any, *path: str | int) -> Any:
@@ -75,6 +80,12 @@ def _read_chat(frame: Frame, reading: Reading) -> None:
         reading.finish = finish if finish in ("length", "content_filter") else "stop"
 
 
+def _is_chat_output(frame: Frame) -> bool:
+    message = at(frame, "choices", 0, "delta") or at(frame, "choices", 0, "message") or {}
+    has_content = any(value for name, value in message.items() if name != "role")
+    return has_content or _count(frame, "usage", "completion_tokens") > 0
+
+
 def _chat_tokens(usage: Frame) -> Tokens:
     prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     reasoning = _count(usage, "completion_tokens_details", "reasoning_tokens")
@@ -111,6 +122,14 @@ def _read_responses(frame: Frame, reading: Reading) -> None:
         reading.usage = at(response, "usage") or {}
 
 
+def _is_responses_output(frame: Frame) -> bool:
+    """Events on the response as a whole, such as response.created, carry it. The rest are parts."""
+    response = frame.get("response") or frame
+    is_part = str(frame.get("type")).startswith("response.") and "response" not in frame
+    is_part &= frame.get("type") not in ("response.created", "response.in_progress")
+    return is_part or bool(at(response, "output")) or _count(response, "usage", "output_tokens") > 0
+
+
 def _responses_tokens(usage: Frame) -> Tokens:
     return Tokens(
         _count(usage, "input_tokens"),
@@ -136,6 +155,11 @@ def _read_anthropic(frame: Frame, reading: Reading) -> None:
     reading.usage |= {name: count for name, count in (frame.get("usage") or {}).items() if count}
     if reason := frame.get("stop_reason") or at(frame, "delta", "stop_reason"):
         reading.finish = _ANTHROPIC_FINISHES.get(reason, "stop")
+        reading.category = at(frame.get("delta") or frame, "stop_details", "category")
+
+
+def _is_anthropic_output(frame: Frame) -> bool:
+    return str(frame.get("type")).startswith("content_block") or bool(frame.get("content"))
 
 
 def _anthropic_tokens(usage: Frame) -> Tokens:
@@ -147,6 +171,7 @@ def _anthropic_tokens(usage: Frame) -> Tokens:
 
 _GEMINI_FINISHES = {
     "MAX_TOKENS": "length",
+    "CONTINUATION": "length",
     **dict.fromkeys(["STOP", "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"], "stop"),
     **dict.fromkeys(
         ["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"],
@@ -161,12 +186,20 @@ def _read_gemini(frame: Frame, reading: Reading) -> None:
     reading.pieces += [part.get("text", "") for part in parts if not part.get("thought")]
     reading.usage |= frame.get("usageMetadata") or {}
     reason = at(candidate, "finishReason")
-    if at(frame, "promptFeedback", "blockReason"):
-        reading.finish = "content_filter"
+    if blocked := at(frame, "promptFeedback", "blockReason"):
+        reading.finish, reading.category = "content_filter", blocked
     elif reason in _GEMINI_FINISHES:
         reading.finish = _GEMINI_FINISHES[reason]
+        reading.category = reason if reading.finish == "content_filter" else None
+        reading.continuation = reason == "CONTINUATION" and at(candidate, "continuationToken")
     elif reason not in (None, "FINISH_REASON_UNSPECIFIED"):
         reading.error = f"the reply ended with {reason!r}"
+
+
+def _is_gemini_output(frame: Frame) -> bool:
+    parts = at(frame, "candidates", 0, "content", "parts") or []
+    has_content = any(any(part.values()) for part in parts)
+    return has_content or _gemini_tokens(frame.get("usageMetadata") or {}).output > 0
 
 
 def _gemini_tokens(usage: Frame) -> Tokens:
@@ -178,9 +211,9 @@ def _gemini_tokens(usage: Frame) -> Tokens:
 
 
 DIALECTS = {
-    "openai-chat": Dialect(_read_chat, _chat_tokens),
-    "openai-responses": Dialect(_read_responses, _responses_tokens),
-    "anthropic": Dialect(_read_anthropic, _anthropic_tokens),
-    "gemini": Dialect(_read_gemini, _gemini_tokens),
+    "openai-chat": Dialect(_read_chat, _chat_tokens, _is_chat_output),
+    "openai-responses": Dialect(_read_responses, _responses_tokens, _is_responses_output),
+    "anthropic": Dialect(_read_anthropic, _anthropic_tokens, _is_anthropic_output),
+    "gemini": Dialect(_read_gemini, _gemini_tokens, _is_gemini_output),
 }
 """By the names that DSPy's provider registry gives them."""

@@ -16,6 +16,10 @@ from abduce.models.dialects import at
 _STATUS_OF_KIND = {
     "context_length_exceeded": 400,
     "invalid_prompt": 400,
+    "invalid_image": 400,
+    "bio_policy": 400,
+    "image_content_policy_violation": 400,
+    "misalignment_policy_violation": 400,
     "invalid_request_error": 400,
     "authentication_error": 401,
     "invalid_api_key": 401,
@@ -24,6 +28,10 @@ _STATUS_OF_KIND = {
 }
 _TEMPORARY = (402, 408, 409, 425, 429, 499)
 _GAVE_UP_WAITING = (408, 499, 504, 524)
+
+_TRY_AGAIN = re.compile(r"(?:try again in|retry after) ((?:[\d.]+ ?[a-z]+ ?){1,3})", re.I)
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)", re.I)
+_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|API usage limits")
 _BAD_KEY = re.compile(r"API_KEY_INVALID|Incorrect API key")
@@ -37,6 +45,14 @@ _BAD_SETTING = re.compile(
     r"|unsupported[ _](parameter|value)|not a valid model|model_not_found|FAILED_PRECONDITION",
     re.I,
 )
+
+
+class CallFailed(Exception):
+    """One sample is lost; the task goes on."""
+
+    def __init__(self, message: str, *, transient: bool) -> None:
+        super().__init__(message)
+        self.transient = transient
 
 
 class AttemptFailed(Exception):
@@ -114,7 +130,16 @@ def _status_within(error: Any) -> int:
 
 
 def _delay_in_body(error: Any) -> str | None:
-    """Gemini sends no Retry-After header, but a RetryInfo such as "41s"."""
+    """Gemini sends no Retry-After header, but a RetryInfo such as "41s".
+
+    Once a stream is open no header can be sent, so OpenAI says "try again in 1m2.5s".
+    """
     details = at(error, "details")
     delays = [at(detail, "retryDelay") for detail in details] if isinstance(details, list) else []
-    return next((str(delay).removesuffix("s") for delay in delays if delay), None)
+    if delay := next(filter(None, [*delays, at(error, "headers", "retry-after")]), None):
+        return str(delay).removesuffix("s")
+    asked = _TRY_AGAIN.search(str(at(error, "message") or error))
+    parts = _DURATION.findall(asked[1]) if asked else []
+    return (
+        str(sum(float(count) * _SECONDS[unit.lower()] for count, unit in parts)) if parts else None
+    )

@@ -1,6 +1,7 @@
 """A response's body as JSON frames, whether it is an event stream or one document."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -14,17 +15,23 @@ class Overlong(Exception):
     """More than any reply that could be used."""
 
 
+class Stalled(Exception):
+    """The connection is kept alive, but no output comes."""
+
+
 class Frames:
     """Goes by the body, since some servers ignore `stream` or mislabel what they send."""
 
-    def __init__(self, chunks: Iterable[bytes]) -> None:
+    def __init__(self, chunks: Iterable[bytes], timeout: float) -> None:
         self._chunks = chunks
+        self._timeout = timeout
+        self._last_progress = time.monotonic()
         self._unframed = 0
         self.ended = False
         """Whether the server marked the end, rather than only falling silent."""
 
     def __iter__(self) -> Iterator[Frame]:
-        """Raises `ValueError` for what is not JSON, and `Overlong`."""
+        """Raises `ValueError` for what is not JSON, `Overlong` and `Stalled`."""
         lines = LineSplitter.iterate(self._limited())
         first = next((line for line in lines if line.strip()), b"")
         if first.lstrip().startswith((b"{", b"[")):
@@ -39,6 +46,9 @@ class Frames:
                 self._unframed = 0
                 yield json.loads(event.data)
 
+    def note_progress(self) -> None:
+        self._last_progress = time.monotonic()
+
     def text(self) -> str:
         return b"".join(self._limited()).decode(errors="replace")
 
@@ -46,5 +56,9 @@ class Frames:
         for chunk in self._chunks:
             self._unframed += len(chunk)
             if self._unframed > MAX_FRAME_BYTES:
-                raise Overlong
+                # An event stream's comments start with a colon.
+                is_idle = not chunk.strip() or b"\n:" in chunk
+                raise Stalled("it sent only keep-alives") if is_idle else Overlong
             yield chunk
+            if time.monotonic() - self._last_progress > self._timeout:
+                raise Stalled(f"it sent only keep-alives for {self._timeout:g} s")

@@ -15,9 +15,9 @@ from abduce.dspy_private import CallResult, finalize, prepare, with_callbacks
 from abduce.errors import InputError
 from abduce.models.engine import Engine
 from abduce.models.profile import Profile
-from abduce.models.wire import Reply
+from abduce.models.replies import Reply
 
-_RECEIPT, _ORIGIN = "abduce_receipt", "abduce_origin"
+_RECEIPT, _ORIGIN, _DETAIL = "abduce_receipt", "abduce_origin", "abduce_detail"
 # asyncio's own pool has a few threads, and each call holds one for as long as the model thinks.
 _THREADS = ThreadPoolExecutor(1024, "abduce-call")
 
@@ -27,7 +27,7 @@ class Receipt:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float = 0.0
-    """The price of the reply, whenever it was bought."""
+    """The reply's tokens at today's prices, whenever it was bought."""
     seconds: float = 0.0
     cached: bool = False
 
@@ -92,6 +92,17 @@ class MeteredLM(dspy.BaseLM):
         replying = _THREADS.submit(copy_context().run, self._reply, call)
         return self._finished(call, *await asyncio.wrap_future(replying))
 
+    def using(self, engine: Engine, profile: Profile) -> "MeteredLM":
+        if engine is self.metered_engine and profile is self.profile:
+            return self
+        other: MeteredLM = self.copy(max_tokens=profile.max_tokens)
+        other.metered_engine, other.profile = engine, profile
+        return other
+
+    def is_copy_of(self, lm: Any) -> bool:
+        is_same_model = isinstance(lm, MeteredLM) and lm.metered_engine is self.metered_engine
+        return is_same_model and lm.profile is self.profile and lm.kwargs == self.kwargs
+
     def dump_state(self) -> None:
         """Saved programs name no model, endpoint or key: those come from the config."""
 
@@ -102,23 +113,29 @@ class MeteredLM(dspy.BaseLM):
         return call
 
     def _reply(self, call: Any) -> tuple[Reply, bool]:
-        return self.metered_engine.reply(call.request, call.rollout_id)
+        return self.metered_engine.reply(self.profile, call.request, call.rollout_id)
 
     def _finished(self, call: Any, reply: Reply, cached: bool) -> Any:
-        tokens = reply.input_tokens, reply.output_tokens
-        receipt = Receipt(*tokens, reply.cost_usd, reply.seconds, cached)
+        profile, tokens = self.profile, reply.tokens
+        cost = reply.cost(profile, profile.input_bound(call.request))
+        receipt = Receipt(tokens.input, tokens.output, cost, reply.seconds, cached)
+        notes = {
+            _RECEIPT: vars(receipt),
+            _ORIGIN: reply.origin or profile.reply_identity,
+            _DETAIL: reply.category or (reply.finish == "length" and reply.limit),
+        }
         response = Response(
             id=None,
             model=self.model,
             message=Message.assistant(reply.text),
             finish_reason=reply.finish,
-            usage=Usage(input_tokens=tokens[0], output_tokens=tokens[1]),
-            provider_data={_RECEIPT: vars(receipt), _ORIGIN: self.profile.identity},
+            usage=Usage(input_tokens=tokens.input, output_tokens=tokens.output),
+            provider_data=notes,
         )
         if listener := _listener.get():
-            listener(self.profile.name, receipt)
+            listener(profile.name, receipt)
         result = CallResult.native(response, model_type=self.model_type)
-        result.cost, result.cache_hit = reply.cost_usd, cached
+        result.cost, result.cache_hit = cost, cached
         return finalize(self, call, result)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -135,3 +152,14 @@ def origin_of(response: Response) -> str:
     empty for an LM that abduce does not meter.
     """
     return str((response.provider_data or {}).get(_ORIGIN, ""))
+
+
+def why_unfinished(response: Response) -> str | None:
+    """Why a reply cannot be used: it was truncated or refused. None if it is whole."""
+    detail = (response.provider_data or {}).get(_DETAIL)
+    if response.finish_reason == "length":
+        limit = f"{detail:,} tokens" if detail else "the token limit"
+        return f"the reply was truncated at {limit}: raise --max-tokens or the model's max_tokens"
+    if response.finish_reason == "content_filter":
+        return "the model refused to answer" + (f" (category: {detail})" if detail else "")
+    return None

@@ -4,45 +4,62 @@ from typing import Any
 
 from dspy import lm15
 
-from abduce.dspy_private import EFFORT_THINKING_BUDGETS, anthropic_adaptive_class
+from abduce.models.effort import MIN_CLAUDE_BUDGET, claude_budget
 from abduce.models.failures import Unusable
+from abduce.models.prices import tier_for
 from abduce.models.profile import Profile
-
-MIN_THINKING_BUDGET = 1024  # Anthropic refuses less
 
 
 def options_for(profile: Profile, request: lm15.Request) -> lm15.Config:
+    """What DSPy writes into the body."""
     marked = profile.marks_prefix and profile.caches(request.system or "")
+    effort = None if _effort_fields(profile) else profile.effort
     return lm15.Config(
         temperature=profile.config.temperature,
         cache=lm15.CacheConfig(prefix="stable") if marked else None,
-        **_limits(profile),
-        **_terms(profile, request),
+        max_tokens=profile.max_tokens,
+        reasoning=effort and lm15.Reasoning(effort=effort),
     )
 
 
-def _limits(profile: Profile) -> dict[str, Any]:
-    limit, effort = profile.max_tokens, profile.config.reasoning_effort
-    takes_budget = profile.dialect == "anthropic" and not anthropic_adaptive_class(
-        profile.wire_model
-    )
-    if not (takes_budget and limit and effort and effort != "off"):
-        return {"max_tokens": limit, "reasoning": effort and lm15.Reasoning(effort=effort)}
-    # DSPy adds a thinking budget to max_tokens, so it is carved out of ours first.
-    thinking = min(EFFORT_THINKING_BUDGETS[effort], limit * 3 // 4)
-    if thinking < MIN_THINKING_BUDGET:
+def completed(body: dict[str, Any], profile: Profile, request: lm15.Request) -> dict[str, Any]:
+    """`body` with the fields that abduce writes itself, and then the config's."""
+    for fields in (_effort_fields(profile), _terms(profile, request), profile.config.extra_body):
+        body = _merged(body, fields)
+    return body
+
+
+def _effort_fields(profile: Profile) -> dict[str, Any]:
+    """DSPy goes by these makers' model names, and is wrong about the newer ones."""
+    effort, thinking, route = profile.effort, profile.thinking, profile.endpoint.route
+    if effort and route == "gemini":
+        return thinking.gemini_fields(effort)
+    if not (effort and route in ("anthropic", "azure-anthropic")):
+        return {}
+    limit = profile.max_tokens
+    if (
+        effort != "off"
+        and thinking.takes_budget
+        and claude_budget(effort, limit) < MIN_CLAUDE_BUDGET
+    ):
         raise Unusable(f"{profile.name} cannot reason in {limit} tokens: raise its max_tokens")
-    reasoning = lm15.Reasoning(effort=effort, thinking_budget=thinking)
-    return {"max_tokens": limit - thinking, "reasoning": reasoning}
+    return thinking.claude_fields(effort, limit)
 
 
 def _terms(profile: Profile, request: lm15.Request) -> dict[str, Any]:
-    if profile.route in ("openai", "openai-chat"):
+    route, flex = profile.endpoint.route, profile.config.flex
+    if route in ("openai", "openai-chat"):
         # Otherwise a project's default tier may cost double, and OpenAI keeps the examples.
-        return {"service_tier": "default", "store": False}
-    if profile.route == "openrouter":
+        return {"service_tier": "flex" if flex else "default", "store": False}
+    if route == "openrouter":
         # One model has many hosts, each with its own price.
-        price = profile.price(profile.input_bound(request))
+        price = tier_for(profile.prices.reserved, profile.input_bound(request))
         most = {"prompt": f"{price.input:.10g}", "completion": f"{price.output:.10g}"}
-        return {"extensions": {"provider": {"max_price": most}}}
-    return {}
+        return {"provider": {"max_price": most}}
+    return {"serviceTier": "flex"} if flex else {}
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {name: _merged(base.get(name), value) for name, value in over.items()}

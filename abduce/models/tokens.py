@@ -2,9 +2,31 @@
 
 import re
 
+from dspy.lm15 import Request
+
+FRAMING_TOKENS = 64
+"""Per message: more than any chat template adds."""
+PICTURE_TOKENS = 16_384
+"""The most that Qwen's models count for a picture. Hosted models count fewer, but for one."""
+GPT_4O_MINI_PICTURE_TOKENS = 50_000
+"""It counts 2,833 and up to eight tiles of 5,667."""
+
 _CAUTIOUS = re.compile(r"[A-Za-z]{1,6}| {2,8}|[^A-Za-z ]| (?=\d)")
 _FEWEST = re.compile(r"\d{1,3}|[^\W\d]+")
 _SMALLEST_CUT = 1023
+
+
+def texts_of(request: Request) -> list[str]:
+    parts = [part for message in request.messages for part in message.parts]
+    return [request.system or "", *(part.text for part in parts if part.type == "text")]
+
+
+def most_input_tokens(request: Request, model: str) -> int:
+    """No tokenizer makes more than one token of a byte."""
+    pictures = sum(part.type != "text" for turn in request.messages for part in turn.parts)
+    each = GPT_4O_MINI_PICTURE_TOKENS if "4o-mini" in model else PICTURE_TOKENS
+    framing = FRAMING_TOKENS * (len(request.messages) + 1)
+    return framing + len("".join(texts_of(request)).encode()) + pictures * each
 
 
 def estimate_tokens(text: str) -> int:

@@ -4,189 +4,218 @@ import json
 import math
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from dspy import lm15
 
 from abduce.dspy_private import ConnectError, StdlibTransport, TransportError
 from abduce.models.dialects import DIALECTS, Reading, at
+from abduce.models.endpoint import THROUGH_DSPY
 from abduce.models.failures import AttemptFailed, Unusable, meaning
-from abduce.models.frames import Frames, Overlong
-from abduce.models.options import options_for
-from abduce.models.profile import Profile, texts_of
-from abduce.models.tokens import was_cut_by_ollama
+from abduce.models.frames import Frames, Overlong, Stalled
+from abduce.models.options import completed, options_for
+from abduce.models.profile import Profile
+from abduce.models.replies import Reply
+from abduce.models.scrubber import Scrubber
+from abduce.models.tokens import texts_of, was_cut_by_ollama
 
 MAX_REPLY_CHARACTERS = 2_000_000
-MAX_QUOTED_CHARACTERS = 300
-MIN_SECRET_LENGTH = 8
-"""Shorter keys are placeholders such as "ollama", which a reply may hold by chance."""
-
-_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What the cache keeps of a response."""
-
-    text: str
-    finish: str
-    """stop, length or content_filter."""
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float
-    seconds: float
+MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+_NO_TRANSPORT = object()
+"""For a router that only writes requests, and so need not set up connections."""
 
 
 class Wire:
+    """Its methods raise `AttemptFailed`, or `Unusable` if no other request could succeed either."""
+
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._key = profile.key()
-        self._dialect = DIALECTS[profile.dialect]
+        self._headers = profile.endpoint.headers()
+        self._scrubber = Scrubber(profile.endpoint.secrets())
+        self._dialect = DIALECTS[profile.endpoint.dialect]
         self._transport = StdlibTransport(
-            read_timeout=profile.config.timeout,
+            read_timeout=profile.timeout,
             max_connections=sys.maxsize,  # the engine holds the limit
-            trust_env=profile.may_use_proxy,
+            trust_env=profile.endpoint.may_use_proxy,
         )
 
-    def send(self, request: lm15.Request, on_output: Callable[[], None]) -> Reply:
-        """Raises `AttemptFailed`, or `Unusable` if no other request could succeed either."""
-        name, started = self._profile.name, time.monotonic()
+    def send(
+        self, request: lm15.Request, on_output: Callable[[], None], continuation: str = ""
+    ) -> Reply:
+        profile, started = self._profile, time.monotonic()
+        more = {"continuationToken": continuation} if continuation else {}
+        with self.opened(
+            message_for(profile, request, self._key, profile.stream, more)
+        ) as response:
+            reading = self._read(response, on_output)
+        reply = self.reply(reading, profile.max_tokens, time.monotonic() - started)
+        read = reply.tokens.input
+        if profile.endpoint.provider == "ollama" and was_cut_by_ollama(texts_of(request), read):
+            raise AttemptFailed(
+                f"the prompt overflows {profile.name}'s context: Ollama read only "
+                f"{read:,} tokens of it. Restart it with a larger OLLAMA_CONTEXT_LENGTH",
+                retryable=False,
+                maybe_billed=True,
+            )
+        return reply
+
+    @contextmanager
+    def opened(self, message: Any) -> Iterator[Any]:
+        """The response to an HTTP message, if its status is a success."""
+        replaced = {name.lower() for name in self._headers}
+        kept = [(name, value) for name, value in message.headers if name.lower() not in replaced]
         try:
-            with self._open(request) as response:
-                reading = self._read(response, on_output)
+            try:
+                response = self._transport.stream(
+                    replace(message, headers=[*kept, *self._headers.items()])
+                )
+            except ValueError:  # its message would quote the proxy's password
+                raise Unusable("HTTPS_PROXY or ALL_PROXY must be an http:// address") from None
+            with response:
+                if response.status >= 300:
+                    raise self._declined(response)
+                yield response
         except ConnectError as error:
-            where = self._profile.config.api_base or self._profile.provider
-            message = f"cannot reach {name} at {where}: {self._quoted(error)}"
-            raise AttemptFailed(message, unreachable=True) from None
+            where, said = self._profile.endpoint.address, self._scrubber.quoted(error)
+            raise AttemptFailed(
+                f"cannot reach {self._profile.name} at {where}: {said}", unreachable=True
+            ) from None
         except TransportError as error:
-            raise self._cut_short(error) from None
-        return self._reply(request, reading, time.monotonic() - started)
+            raise self.cut_short(error) from None
 
-    def _open(self, request: lm15.Request) -> Any:
-        profile = self._profile
-        router = lm15.RouterConfig(
-            env={},  # or the provider's usual key would follow a custom api_base
-            api_keys={profile.route: self._key or "EMPTY"},
-            base_urls={profile.route: profile.base_url} if profile.base_url else None,
-            transport=self._transport,
+    def reply(self, reading: Reading, limit: int | None, seconds: float) -> Reply:
+        text = self._scrubber.scrubbed("".join(reading.pieces))
+        finish = "content_filter" if reading.refused else str(reading.finish)
+        if len(text) > MAX_REPLY_CHARACTERS:
+            text, finish = "", "length"
+        tokens = self._dialect.tokens(reading.usage)
+        is_openrouter = self._profile.endpoint.provider == "openrouter"
+        return Reply(
+            text,
+            finish,
+            tokens,
+            seconds,
+            limit,
+            reported_usd=_billed(reading.usage) if is_openrouter else 0.0,
+            category=self._scrubber.quoted(reading.category or ""),
+            # With no count of its tokens, a paused reply could be continued for ever.
+            continuation=str(reading.continuation or "") if tokens.output else "",
         )
-        request = lm15.Request(
-            model=profile.wire_model,
-            system=request.system,
-            messages=request.messages,
-            config=options_for(profile, request),
+
+    def meaning(
+        self, error: Any, status: int, retry_after: str | None = None, *, began: bool = False
+    ) -> Exception:
+        name, quoted = self._profile.name, self._scrubber.quoted
+        has_key = bool(self._key or self._headers)
+        return meaning(
+            error, status, retry_after, name=name, began=began, has_key=has_key, quoted=quoted
         )
-        try:
-            provider = lm15.LMRouter(router).lm(f"{profile.route}:{profile.wire_model}")
-            message = provider.build_request(request, profile.stream)
-        except (lm15.LM15Error, ValueError) as error:
-            said = self._quoted(error)
-            raise Unusable(f"{profile.name} cannot be called as configured: {said}") from None
-        try:
-            return self._transport.stream(message)
-        except ValueError:  # its message would quote the proxy's password
-            raise Unusable("HTTPS_PROXY or ALL_PROXY must be an http:// address") from None
+
+    def cut_short(self, cause: object) -> AttemptFailed:
+        message = f"{self._profile.name} gave no whole reply: {self._scrubber.quoted(cause)}"
+        return AttemptFailed(message, maybe_billed=True)
 
     def _read(self, response: Any, on_output: Callable[[], None]) -> Reading:
-        frames, reading = Frames(response), Reading()
-        if response.status >= 300:
-            raise self._declined(response, frames)
+        frames, reading = Frames(response, self._profile.timeout), Reading()
         count = size = 0
+        began = False
         try:
             for frame in frames:
                 known = len(reading.pieces)
                 self._dialect.read(frame, reading)
+                if self._dialect.is_output(frame):
+                    began = True
+                    frames.note_progress()
                 if error := frame.get("error") or reading.error:
-                    raise self._meaning(response, error, began=count > 0 or any(reading.pieces))
+                    wait = response.header("retry-after")
+                    raise self.meaning(error, response.status, wait, began=began)
                 count += 1
                 size += 1 + len("".join(reading.pieces[known:]))
                 if size > MAX_REPLY_CHARACTERS:
                     raise Overlong
-                # OpenAI opens a stream before it has read the prompt.
-                if frame.get("type") not in ("response.created", "response.in_progress"):
+                # Anthropic's first event shows that the prompt has been read. OpenAI's does not.
+                if began or frame.get("type") == "message_start":
                     on_output()
         except Overlong:
+            if not began and count:
+                raise self.cut_short("it sent only keep-alives") from None
             return Reading(finish="length")
-        except (TransportError, json.JSONDecodeError) as error:
+        except (TransportError, json.JSONDecodeError, Stalled) as error:
             if not reading.finish:  # after it, only the usage is lost
-                raise self._cut_short(error) from None
-        except _MALFORMED as error:
-            raise self._cut_short(f"it is malformed ({error})") from None
+                raise self.cut_short(error) from None
+        except MALFORMED as error:
+            raise self.cut_short(f"it is malformed ({error})") from None
         if not count and "html" in (response.header("content-type") or ""):
             message = f"{self._profile.name} sent a web page, not a reply: check its api_base"
             raise AttemptFailed(message, unreachable=True)
         # Some chat servers never give a reason to finish, but do mark the end.
-        if self._profile.dialect == "openai-chat" and frames.ended and reading.pieces:
+        if self._profile.endpoint.dialect == "openai-chat" and frames.ended and reading.pieces:
             reading.finish = reading.finish or "stop"
         if not reading.finish:
-            raise self._cut_short("it ended early")
+            raise self.cut_short("it ended early")
         return reading
 
-    def _reply(self, request: lm15.Request, reading: Reading, seconds: float) -> Reply:
-        profile, tokens = self._profile, self._dialect.tokens(reading.usage)
-        text = self._scrubbed("".join(reading.pieces))
-        finish = "content_filter" if reading.refused else str(reading.finish)
-        if len(text) > MAX_REPLY_CHARACTERS:
-            text, finish = "", "length"
-        if profile.provider == "ollama" and was_cut_by_ollama(texts_of(request), tokens.input):
-            raise AttemptFailed(
-                f"the prompt overflows {profile.name}'s context: Ollama read only "
-                f"{tokens.input:,} tokens of it. Restart it with a larger OLLAMA_CONTEXT_LENGTH",
-                retryable=False,
-                maybe_billed=True,
-            )
-        if profile.provider == "openrouter" and (billed := _billed(reading.usage)):
-            cost = billed
-        elif tokens.input and (tokens.output or not (text or finish == "length")):
-            cost = profile.cost(tokens)
-        else:
-            cost = profile.most_for(request)  # unreported is not free
-        return Reply(text, finish, tokens.input, tokens.output, cost, seconds)
-
-    def _declined(self, response: Any, body: Frames) -> Exception:
+    def _declined(self, response: Any) -> Exception:
         if response.status < 400:
+            where = self._scrubber.quoted(response.header("location"))
             return Unusable(
-                f"{self._profile.name} redirects to {self._quoted(response.header('location'))}. "
+                f"{self._profile.name} redirects to {where}. "
                 "Requests and keys follow no redirect: correct its api_base"
             )
         try:
-            text = body.text()
-        except (Overlong, TransportError):
+            text = Frames(response, self._profile.timeout).text()
+        except (Overlong, Stalled, TransportError):
             text = ""
         try:
             data = json.loads(text)
-        except _MALFORMED:
+        except MALFORMED:
             data = text
         error = at(data, "error") or at(data, 0, "error") or at(data, "detail") or data
-        return self._meaning(response, error, began=False)
+        return self.meaning(error, response.status, response.header("retry-after"))
 
-    def _meaning(self, response: Any, error: Any, *, began: bool) -> Exception:
-        return meaning(
-            error,
-            response.status,
-            response.header("retry-after"),
-            name=self._profile.name,
-            began=began,
-            has_key=bool(self._key),
-            quoted=self._quoted,
-        )
 
-    def _cut_short(self, cause: object) -> AttemptFailed:
-        message = f"{self._profile.name} gave no whole reply: {self._quoted(cause)}"
-        return AttemptFailed(message, maybe_billed=True)
+def message_for(
+    profile: Profile,
+    request: lm15.Request,
+    key: str | None,
+    stream: bool,
+    more: dict[str, Any] | None = None,
+) -> Any:
+    """The HTTP message for a request, with `more` in its body. Nothing is sent."""
+    endpoint = profile.endpoint
+    router = lm15.RouterConfig(
+        env={},  # or the provider's usual key would follow a custom api_base
+        api_keys={endpoint.route: key or "EMPTY"},
+        base_urls={endpoint.route: endpoint.base_url} if endpoint.base_url else None,
+        transport=_NO_TRANSPORT,
+    )
+    options = options_for(profile, request)
+    sent = lm15.Request(endpoint.model, request.messages, system=request.system, config=options)
+    try:
+        provider = lm15.LMRouter(router).lm(f"{endpoint.route}:{endpoint.model}")
+        if endpoint.route.startswith("azure") and (endpoint.url or "").endswith("/v1"):
+            provider.base_url = endpoint.url  # DSPy would add Azure's path to a gateway's
+        message = provider.build_request(sent, stream)
+    except (lm15.LM15Error, ValueError) as error:
+        said = Scrubber([key or ""]).quoted(error)
+        raise Unusable(f"{profile.name} cannot be called as configured: {said}") from None
+    body = completed(json.loads(message.body), profile, request) | (more or {})
+    return replace(message, body=json.dumps(body, ensure_ascii=False).encode())
 
-    def _quoted(self, said: object) -> str:
-        # DSPy's hint on a timeout names a setting of its own.
-        text = self._scrubbed(str(said)).partition("; this is lm15")[0]
-        return " ".join(text.strip()[:MAX_QUOTED_CHARACTERS].split())
 
-    def _scrubbed(self, text: str) -> str:
-        """Without the key, which some servers echo, and without broken surrogate pairs."""
-        if self._key and len(self._key) >= MIN_SECRET_LENGTH:
-            text = text.replace(self._key, "[key]")
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def settings_sent(profile: Profile) -> dict[str, Any]:
+    """The fields of a request that set its limit, effort and tier, as the provider gets them."""
+    if profile.endpoint.route == THROUGH_DSPY:
+        given = {"max_tokens": profile.max_tokens, "reasoning_effort": profile.effort}
+        return {name: value for name, value in given.items() if value}
+    request = lm15.Request(profile.endpoint.model, (lm15.Message.user("."),))
+    body = json.loads(message_for(profile, request, None, stream=False).body)
+    left_out = ("model", "messages", "input", "contents", "stream", "store")
+    return {name: value for name, value in body.items() if name not in left_out}
 
 
 def _billed(usage: dict[str, Any]) -> float:

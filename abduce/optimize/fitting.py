@@ -6,6 +6,7 @@ from pathlib import Path
 from abduce.errors import InputError, ProviderError, StoppedError
 from abduce.eval import Problem, wording
 from abduce.models import Budget, Profile
+from abduce.models.notices import announce
 from abduce.programs import Artifact, Plan, Result, Solver
 from abduce.programs.api import PlanLike
 from abduce.programs.channels.hypothesis import HypothesisSource
@@ -44,6 +45,7 @@ def check_models(profiles: Iterable[Profile], command: str, *, has_budget: bool)
                 "may spend. --dry-run gives an estimate"
             )
         profile.key()
+        announce(profile)
 
 
 def finished(solver: Solver, task: Task) -> Result:

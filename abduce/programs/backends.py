@@ -88,7 +88,7 @@ class Backend:
         for share in dealt(source, names) if spread else [Share(source, model=names[0])]:
             # By identity, since two names in a config may be one model.
             asked = channel.models(self, first, task.kind.name, share.source.model)
-            request = first.step.name, options, *(model.profile.identity for model in asked)
+            request = first.step.name, options, *(model.profile.reply_identity for model in asked)
             shares.append(replace(share, request=request, mark=mark))
         return shares
 
@@ -122,8 +122,7 @@ class Metered(Backend):
         return Model(name, models.profile(name, kind), lambda: models.lm(name, kind))
 
     def check(self, model: Model) -> None:
-        if not self._models.offline:
-            model.profile.key()
+        self._models.check(model.name)
 
     def serve(self, lm: Any, kind: str) -> Any:
         return self._models.lm(self._models.adopt(lm), kind)

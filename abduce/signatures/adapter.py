@@ -8,15 +8,11 @@ from dspy.lm15 import ImagePart, Message, Response, TextPart
 from pydantic import TypeAdapter
 
 from abduce.dspy_private import Prompt, build_request, response_text
+from abduce.models import why_unfinished
 from abduce.signatures import extras, wording
 from abduce.signatures.outputs import Hypotheses, Hypothesis, Picture
 from abduce.signatures.reading import without_thinking
 from abduce.tasks import Task
-
-_UNFINISHED = {
-    "length": "the reply was truncated at the token limit: raise the model's max_tokens",
-    "content_filter": "the model refused to answer",
-}
 
 
 class FreeForm(dspy.Adapter):
@@ -54,7 +50,7 @@ class FreeForm(dspy.Adapter):
     ) -> list[dict[str, Any]]:
         request = build_request(lm, self.format(signature, demos, inputs), lm_kwargs)
         self.responses.append(response := lm(request, rollout_id=lm_kwargs.get("rollout_id")))
-        if problem := _UNFINISHED.get(response.finish_reason):
+        if problem := why_unfinished(response):
             raise UnreadableReply(problem, signature)
         return [self.parse(signature, response_text(response) or "")]
 

@@ -30,6 +30,8 @@ def fill(
     plan: "PlanLike | None" = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: "Config | Path | str | None" = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
     offline: bool = False,
     seed: int = 0,
     **file: Any,
@@ -46,7 +48,9 @@ def fill(
     column, sources = str(column), _names(sources)
     place = Place(table, [column, *sources], **file)
     place.require_output()
-    models = Models(model, config=config, budget=budget, offline=offline)
+    models = Models(
+        model, config=config, budget=budget, offline=offline, max_tokens=max_tokens, effort=effort
+    )
     filling = Filling(place, column, sources, models, plan, seed, context)
     try:
         filling.prepare()

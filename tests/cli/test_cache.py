@@ -1,8 +1,12 @@
 import io
+import re
+import shlex
+from pathlib import Path
 
 import pytest
 
 from abduce.cache import Ledger, cache_dir, open_store
+from abduce.models.budget import Budget, Reservation
 
 
 @pytest.fixture
@@ -43,3 +47,16 @@ def test_a_damaged_store_is_named_with_no_traceback(cli):
     (cache_dir() / "replies" / "cache.db").write_text("not a database" * 100)
     run = cli("cache")
     assert run.returncode == 2 and "replies is damaged" in run.stderr
+
+
+@pytest.mark.parametrize("run", [[], ["my run"]])
+def test_release_frees_unconfirmed_spend_and_nothing_else(cli, run):
+    budget = Budget(1, "job", Path(*run, "ledger") if run else None)
+    for usd, paid in ((0.25, 0.25), (0.5, None)):
+        budget.settle(budget.reserve(lambda usd=usd: Reservation(usd)), paid)
+    budget.reserve(lambda: Reservation(0.125))
+    command = re.search(r"`abduce (.*)`", str(budget.shortfall(0.5)))[1]
+    assert "Released $0.50" in cli(*shlex.split(command), "--yes").stdout
+    assert budget.balance() == (0.25, 0, 0.125)
+    assert "Nothing" in cli("cache", "release", *run).stdout
+    assert cli("cache", "release", "no-such-run").returncode == 2

@@ -157,6 +157,7 @@ def test_the_artifact_names_no_key_or_endpoint_and_runs_on_another_model(
     monkeypatch.setenv("MY_KEY", "sk-secret")
     plan = world.CODE.replace('"code"', '"code", model = "scripted"')
     _, command = classroom(pupil, plan=plan, api_key_env="MY_KEY")
+    cli("trust")
     assert cli(*command, "--budget", 5).returncode == 0
     assert not any(word in OUT.read_text() for word in ("sk-secret", "127.0.0.1", "MY_KEY"))
     other = serve(pupil)

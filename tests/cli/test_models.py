@@ -15,6 +15,8 @@ def test_the_list_shows_roles_prices_and_keys_without_a_call(cli, serve):
     server = serve("Hello")
     tables = server.toml("cheap") + server.toml("strong", api_key_env="NOT_SET")
     Path("abduce.toml").write_text(tables + '[roles]\njudge = "strong"')
+    assert cli("models", "--json").json["models"][1]["key"] == "needs trust"
+    cli("trust")
     cheap, strong = cli("models", "--json").json["models"]
     assert (cheap["price"], cheap["key"]) == ({"input": 1, "output": 4}, "none needed")
     assert (strong["roles"], strong["key"]) == (["judge"], "missing")
@@ -46,3 +48,10 @@ def test_one_budget_covers_the_whole_check(cli, serve):
     run = cli("models", "check", "--budget", "0.006")
     assert (run.returncode, len(server.requests)) == (3, 1)
     assert "would fit it" in run.stdout
+
+
+def test_the_list_shows_what_is_sent_for_each_kind(cli):
+    shown = cli("models", "--model", "anthropic/claude-sonnet-5-5", "--effort", "off").stdout
+    assert "at https://api.anthropic.com/v1" in shown
+    assert 'text: {"max_tokens": 4000, "thinking": {"type": "between_tools"}}' in shown
+    assert cli("models", "--effort", "lots").returncode == 2

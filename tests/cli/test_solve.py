@@ -179,7 +179,7 @@ def test_one_ctrl_c_keeps_the_replies_in_flight_and_two_abandon_them(
     process = spawn("solve", task, "--plan", "program-only", "--json")
     wait_until(lambda: len(server.requests) == 2)
     process.send_signal(signal.SIGINT)
-    assert "Waiting for 2 calls" in process.stderr.readline() + process.stderr.readline()
+    assert "Waiting for 2 calls" in "".join(process.stderr.readline() for _ in range(3))
     if presses == 2:
         process.send_signal(signal.SIGINT)
         process.wait(60)

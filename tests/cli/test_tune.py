@@ -110,7 +110,7 @@ def test_a_killed_tune_keeps_its_best_so_far_and_resumes(cli, spawn, model, how)
     assert reached.wait(30)
     process.send_signal(how)
     if how == signal.SIGINT:
-        assert "Waiting" in process.stderr.readline() + process.stderr.readline()
+        assert "Waiting" in "".join(process.stderr.readline() for _ in range(3))
         killed.set()
     assert process.wait() == (3 if how == signal.SIGINT else -how)
     killed.set()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from abduce.errors import BudgetError, InputError, StoppedError
 from abduce.models import Budget
+from abduce.models.budget import Reservation
 from tests.models.callers import (
     AT_THE_LIMIT,
     COST_AT_THE_LIMIT,
@@ -67,7 +68,7 @@ def test_two_processes_share_one_cap(serve):
 def test_a_kill_leaves_calls_in_flight_unconfirmed_and_frees_their_requests(serve):
     killed = threading.Event()
     server = serve(lambda request: killed.wait(60) and AT_THE_LIMIT)
-    (child,) = in_processes(server, 1, range(3))
+    (child,) = in_processes(server, 5, range(3))
     until(lambda: len(server.requests) == 3)
     budget = Budget(4.5 * RESERVATION, "shared")
     assert budget.balance() == pytest.approx((0, 0, 3 * RESERVATION))
@@ -88,7 +89,7 @@ def test_what_could_be_billed_never_passes_the_cap(cap, calls):
 
     def call(number, worst, share):
         try:
-            budget.reserve(lambda: worst)
+            budget.reserve(lambda: Reservation(worst))
         except BudgetError:
             return worst
         with guard:
@@ -96,7 +97,7 @@ def test_what_could_be_billed_never_passes_the_cap(cap, calls):
             assert sum(exposure.values()) <= cap + 1e-9
         with guard:
             exposure[number] = worst * (1 if share is None else share)
-        budget.settle(worst, None if share is None else worst * share)
+        budget.settle(Reservation(worst), None if share is None else worst * share)
         return None
 
     with ThreadPoolExecutor(8) as pool:
@@ -111,19 +112,19 @@ def test_what_could_be_billed_never_passes_the_cap(cap, calls):
 def test_the_budget_that_the_error_names_fits(spent, wanted):
     account = uuid.uuid4().hex
     small = Budget(spent + 1e-8, account)
-    small.settle(small.reserve(lambda: spent), spent)
+    small.settle(small.reserve(lambda: Reservation(spent)), spent)
     with pytest.raises(BudgetError) as refusal:
-        small.reserve(lambda: wanted)
+        small.reserve(lambda: Reservation(wanted))
     named = float(re.search(r"A budget of \$([\d.]+) would", str(refusal.value))[1])
-    assert Budget(named, account).reserve(lambda: wanted) == wanted
+    assert Budget(named, account).reserve(lambda: Reservation(wanted)).usd == wanted
     assert named <= 1.11 * (sum(small.balance()))
 
 
 def test_a_halt_reaches_calls_that_wait_for_money():
     budget = Budget(1)
-    budget.reserve(lambda: 1)
+    budget.reserve(lambda: Reservation(1))
     with ThreadPoolExecutor(2) as pool:
-        waiting = [pool.submit(budget.reserve, lambda: 0.5) for _ in range(2)]
+        waiting = [pool.submit(budget.reserve, lambda: Reservation(0.5)) for _ in range(2)]
         budget.halt(StoppedError("interrupted"))
     assert [str(call.exception()) for call in waiting] == ["interrupted"] * 2
 

@@ -56,7 +56,8 @@ def test_only_what_shapes_a_reply_is_in_its_cache_key(serve, monkeypatch):
 
     price = {"input": 9, "output": 9}
     assert reply() == reply(api_key_env="OTHER_KEY", timeout=5, stream=False, price=price)
-    changes = [{}, {"max_tokens": 999}, {"temperature": 1}, {"reasoning_effort": "low"}]
+    assert reply() == reply(max_tokens=999, headers={"X-Team": "a"})
+    changes = [{}, {"extra_body": {"top_k": 5}}, {"temperature": 1}, {"reasoning_effort": "low"}]
     assert len({reply(**change) for change in changes}) == len(changes)
 
 
@@ -194,7 +195,7 @@ def fill():
 
 everyone = threading.Barrier(16, fill, timeout=30)
 server = ScriptedModel(lambda request: f"{everyone.wait()} {os.urandom(1900).hex()}")
-models = server.models(concurrency=16)
+models = server.models(budget=100, concurrency=16)
 bought = at_once(models.lm("scripted"), range(16))
 print(models.budget.halted)
 os.remove(cache_dir() / "filler")

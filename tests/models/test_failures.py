@@ -117,3 +117,50 @@ def test_the_wait_is_read_in_every_form_and_a_very_long_one_stops_the_job(wire, 
     }
     with pytest.raises(ProviderError, match=r"a wait of 7[45]\d\d s"):
         wire(replies[form]).caller(w.GEMINI, retries=1)()
+
+
+def failed_at_once(message):
+    error = {"code": "rate_limit_exceeded", "message": message}
+    failed = w.response("failed", error=error, output=[], usage=None)
+    return w.stream(w.response_frames()[0], {"type": "response.failed", "response": failed})
+
+
+@pytest.mark.parametrize(
+    ("settings", "reply"),
+    [
+        (w.RESPONSES, failed_at_once("Rate limit reached.")),
+        (w.RESPONSES, w.stream(w.response_frames()[0], {"type": "error", "code": "server_error"})),
+        (w.ANTHROPIC, w.stream(*w.message_frames()[:2], {"error": {"type": "overloaded_error"}})),
+        (w.CHAT, w.stream(w.chunk(role="assistant", content=""), {"error": {"code": 429}})),
+        (w.GEMINI, w.stream({"usageMetadata": {"promptTokenCount": 9}}, {"error": {"code": 503}})),
+    ],
+)
+def test_a_failure_in_a_stream_before_any_output_costs_nothing(wire, settings, reply):
+    call = wire(reply).caller(settings)
+    with pytest.raises(CallFailed) as failure:
+        call()
+    assert failure.value.transient and call.budget.balance() == (0, 0, 0)
+
+
+@pytest.mark.parametrize("wait", ["1000.2s", "16m40s", "1000000ms", "1000 seconds"])
+def test_the_wait_is_read_from_the_words_of_a_failed_stream(wire, wait):
+    reply = failed_at_once(f"Limit 30000. Please try again in {wait}. Visit the docs.")
+    with pytest.raises(ProviderError, match="a wait of 1000 s"):
+        wire(reply).caller(w.RESPONSES, retries=1)()
+
+
+@pytest.mark.parametrize(
+    ("settings", "beat"),
+    [
+        (w.OPENROUTER, b": OPENROUTER PROCESSING\n\n"),
+        (w.OPENROUTER, b" \n"),
+        (w.VLLM, w.stream(w.chunk(content="")).body),
+        (w.ANTHROPIC, w.stream({"type": "ping"}).body),
+        (w.RESPONSES, w.stream({"type": "keepalive"}).body),
+    ],
+)
+def test_a_stream_of_keep_alives_alone_ends(wire, settings, beat):
+    call = wire(w.Raw(beat, endless=True)).caller(settings, timeout=0.1)
+    with pytest.raises(CallFailed, match=r"only keep-alives|no bytes"):
+        call()
+    assert call.budget.balance().unconfirmed == pytest.approx(call.reservation)

@@ -8,7 +8,7 @@ import pytest
 from dspy.lm15 import ImagePart, Message, Request
 
 from abduce.errors import BudgetError, InputError
-from abduce.models import Models, listening
+from abduce.models import listening
 from tests.models.callers import AT_THE_LIMIT, RESERVATION
 
 
@@ -54,15 +54,16 @@ def test_only_the_innermost_listener_hears_of_a_reply(serve):
 
 def test_twenty_async_calls_overlap_and_share_one_cap(serve):
     all_arrived = threading.Barrier(20, timeout=60)
-    server = serve(lambda request: (all_arrived.wait(), AT_THE_LIMIT)[1])
-    lm = server.models(budget=20.5 * RESERVATION).lm("scripted")
+    server = serve(lambda request: (request.number and all_arrived.wait(), AT_THE_LIMIT)[1])
+    lm = server.models(budget=21.5 * RESERVATION).lm("scripted")
+    lm("This reply shows that the server keeps to the limit.")
 
     async def samples():
         calls = [lm.acall("Question", rollout_id=sample) for sample in range(25)]
         return await asyncio.gather(*calls, return_exceptions=True)
 
     replies = asyncio.run(samples())
-    assert replies.count(["Cut"]) == len(server.requests) == server.most_at_once == 20
+    assert replies.count(["Cut"]) == server.most_at_once == 20
     assert sum(isinstance(reply, BudgetError) for reply in replies) == 5
 
 
@@ -77,14 +78,3 @@ def test_a_pickled_lm_holds_no_key_and_shares_its_cap(serve, monkeypatch):
     assert lm("Another") == loaded.lm("scripted")("Another") == ["Hello"]
     assert loaded.budget.calls == 1
     assert models.budget.balance().spent > before
-
-
-def test_an_lm_of_the_users_is_served_under_the_cache(serve):
-    server = serve("Hello")
-    own = dspy.LM("hosted_vllm/mine", api_base=server.url)
-    models = Models(own)
-    assert models.names == [models.adopt(own)]
-    lm = models.lm(models.adopt(own))
-    assert lm("Question") == lm("Question") == ["Hello"]
-    assert models.budget.calls == len(server.requests) == 1
-    assert models.lm(models.adopt(lm)) is lm

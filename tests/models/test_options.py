@@ -20,7 +20,7 @@ def sent(wire, settings, *, system="The puzzle.", picture=False, **more):
     reply = w.Raw(b"")
     server = wire(reply)
     call = server.caller(settings, **{"api_base": server.host + more.pop("path", "/v1")} | more)
-    reply.body = json.dumps(replies[call.profile.dialect]).encode()
+    reply.body = json.dumps(replies[call.profile.endpoint.dialect]).encode()
     assert call(system, picture=picture) == ("Hello", "stop")
     return server.received[0]
 

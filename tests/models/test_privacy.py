@@ -64,6 +64,7 @@ def test_a_key_that_the_server_echoes_is_in_no_output_or_file(task, serve, cli, 
     monkeypatch.setenv("CANARY_KEY", KEY)
     server = serve(echo)
     Path("abduce.toml").write_text(server.toml(api_key_env="CANARY_KEY"))
+    cli("trust")
     solve = ["solve", task, "--plan", "program-only"]
     runs = [cli(*solve, "--export", "rule.py"), cli(*solve, "--json"), cli("models", "--json")]
     runs += [cli("models", "check") for _ in range(2)]

@@ -72,7 +72,7 @@ def test_a_missing_or_mangled_key_names_its_variable(monkeypatch):
     ],
 )
 def test_only_tls_to_another_machine_may_pass_through_a_proxy(api_base, allowed):
-    assert profile(**w.RESPONSES, api_base=api_base).may_use_proxy == allowed
+    assert profile(**w.RESPONSES, api_base=api_base).endpoint.may_use_proxy == allowed
 
 
 MODELS = [w.RESPONSES, w.ANTHROPIC, w.GEMINI, w.OPENROUTER, w.ANTHROPIC | {"price": w.PRICE}]
@@ -82,5 +82,5 @@ COUNTS = st.integers(0, 400_000)
 @given(st.sampled_from(MODELS), COUNTS, COUNTS, COUNTS, COUNTS)
 def test_no_usage_within_the_limits_costs_more_than_the_reservation(model, used, spare, read, new):
     priced = profile(**model)
-    cost = priced.cost(Tokens(used, priced.max_tokens, read, new))
+    cost = priced.prices.cost(Tokens(used, priced.max_tokens, read, new))
     assert 0 < cost <= priced.most(used + spare) + 1e-12

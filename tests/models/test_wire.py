@@ -186,7 +186,7 @@ def test_any_field_of_any_type_gives_a_sound_reply_or_a_sorted_failure(garbled, 
     except (AttemptFailed, Unusable):
         return
     assert isinstance(sent.text, str) and sent.finish in ("stop", "length", "content_filter")
-    assert 0 < sent.cost_usd < 10
+    assert 0 < sent.cost(sender._profile, 100) < 10
 
 
 @pytest.fixture

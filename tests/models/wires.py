@@ -5,6 +5,7 @@ The shapes follow the providers' API references and the types in their official 
 
 import json
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -32,6 +33,8 @@ class Raw:
     body: bytes
     status: int = 200
     headers: dict = field(default_factory=dict)
+    endless: bool = False
+    """Send the body again and again."""
 
 
 class Received(NamedTuple):
@@ -59,6 +62,9 @@ class WireServer:
                 self.end_headers()
                 with suppress(ConnectionError):
                     self.wfile.write(reply.body)
+                    while reply.endless:
+                        time.sleep(0.005)
+                        self.wfile.write(reply.body)
 
             def do_CONNECT(self):
                 server.received.append(Received(self.path, dict(self.headers), {}))
