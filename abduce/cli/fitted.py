@@ -5,6 +5,7 @@ from typing import Any
 
 from abduce.cache import dollars
 from abduce.cli.terminal import counted, print_table, say
+from abduce.eval import wording
 
 Figures = Mapping[str, Any]
 """The keys of `abduce eval --json`."""
@@ -23,6 +24,8 @@ def compare(rows: Mapping[str, Figures | None]) -> None:
         ["Program", "Score", "95% interval", "First try", "Cost a task"],
         [[name, *_cells(figures)] for name, figures in measured.items()],
     )
+    for line in wording.method(dict(first)):
+        say(line, "dim")
 
 
 def _cells(figures: Figures) -> list[str]:

@@ -1,5 +1,6 @@
 """The one context that steps share: the runtime, and what the work has cost and lost."""
 
+import copy
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -147,6 +148,9 @@ class Job:
         `sample` names the sample that they draw.
         """
         lm = model.connect() if model else None
+        if lm and self.runtime.repeat:  # a call with no predictor needs fresh samples too
+            lm = copy.copy(lm)
+            lm.kwargs = lm.kwargs | {"rollout_id": sample}
         return dspy.context(lm=lm, adapter=_Served(adapter, self, task, lm, sample))
 
     def serving_others(self, task: Task, role: str = "default") -> Any:

@@ -101,6 +101,18 @@ def test_an_exception_costs_its_task_unless_the_module_raises_on_most(serve):
         abduce.evaluate(map(task, range(12)), **options)
 
 
+def test_repeats_are_independent_for_predictors_and_for_bare_calls(serve):
+    class Both(Asks):
+        def forward(self, task):
+            dspy.settings.lm("Any thoughts?")
+            return super().forward(task)
+
+    server = serve(shouts)
+    for _ in range(2):
+        abduce.evaluate(TASKS[:1], plan=Both(), config=server.config(), budget=1, repeats=3)
+    assert len(server.requests) == 6 and "rollout" not in str(server.requests)
+
+
 def test_a_subclass_of_solver_is_run_as_it_is(serve):
     class Whispers(Solver):
         def forward(self, task):
