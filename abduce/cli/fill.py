@@ -1,6 +1,7 @@
 """abduce fill"""
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from abduce import DEFAULT_BUDGET_USD
@@ -13,15 +14,21 @@ if TYPE_CHECKING:
 
 def fill(
     table: table_options.Table,
-    column: table_options.Column,
+    columns: table_options.Columns,
     out: table_options.Out = None,
     in_place: table_options.InPlace = False,
     sources: table_options.Sources = None,
+    examples: table_options.Examples = None,
+    lookup: table_options.Lookup = None,
     guess: table_options.Guess = False,
+    accept: table_options.Accept = None,
+    doubts: table_options.Doubts = None,
     fail_on_doubt: table_options.FailOnDoubt = False,
     export: options.Export = None,
     encoding: table_options.Encoding = None,
     sheet: table_options.Sheet = None,
+    lookup_encoding: table_options.LookupEncoding = None,
+    lookup_sheet: table_options.LookupSheet = None,
     context: options.Context = None,
     plan: options.Plan = None,
     model: options.Model = None,
@@ -35,25 +42,28 @@ def fill(
     allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fill a table's column by the rule that its few typed cells follow."""
+    """Fill, add or clean a table's columns by the rule that a few examples follow."""
     from abduce import sandbox
     from abduce.cli import table_show
-    from abduce.cli.table_finish import finish
+    from abduce.cli.table_ask import TerminalAsker
+    from abduce.cli.table_finish import check_export, finish, second_table
     from abduce.tables.place import Place
-    from abduce.tasks.writing import export_rule, require_exportable
+    from abduce.tables.run import Run
 
-    names = [column, *(sources or [])]
+    columns, sources = columns or [], sources or []
+    names = [*columns, *sources]
     place = Place(table, names, out=out, in_place=in_place, encoding=encoding, sheet=sheet)
-    if export:
-        place.protect(export, "--export")
-        require_exportable(export)
+    check_export(export, place)
     if not dry_run:
         place.require_output()
+    run = Run(place, guess=guess, accept=accept or (), doubts=doubts)
+    other = second_table(lookup, lookup_encoding, lookup_sheet, place, doubts)
     sandbox.shared().warm()  # it starts while DSPy loads
 
     from abduce.models import Models
-    from abduce.tables.filling import Filling
+    from abduce.tables.preparing import Preparing
 
+    preparing = Preparing(place, columns, sources, examples or (), other)
     models = Models(
         model,
         config=config,
@@ -63,34 +73,44 @@ def fill(
         effort=effort,
     )
     models.announce([] if dry_run else models.names)
-    filling = Filling(place, column, names[1:], models, plan, seed, context)
-    with table_show.progress(filling.status):
-        filling.prepare()
+    asker = TerminalAsker()
+    can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not (as_json or dry_run)
+
+    def status() -> str:
+        return run.status() or preparing.status()
+
+    with table_show.progress(status) as asker.display:
+        preparing.search(models, plan, seed, context, asker if can_ask else None)
     if dry_run:
-        _preview(filling, as_json)
+        _preview(preparing.fillings, as_json)
         return
-    asker = table_show.Asker()
-    asks = sys.stdin.isatty() and sys.stderr.isatty() and not (guess or as_json)
-    with interruptible(models.budget), table_show.progress(filling.status) as asker.display:
-        result = filling.run(guess=guess, ask=asker if asks else None)
-    if export:
-        export_rule(export, result.function.file(), made_from=place.path)
-        say(f"Wrote {export}.", stderr=True)
-    finish(result, place, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)
+    with interruptible(models.budget), table_show.progress(status) as asker.display:
+        preparing.learn()
+        result = run.write(preparing.columns, asker if can_ask and not guess else None)
+    finish(result, place, export, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)
 
 
-def _preview(filling: "Filling", as_json: bool) -> None:
+def _preview(fillings: Sequence["Filling"], as_json: bool) -> None:
     from abduce.cli import show
+    from abduce.programs.estimate import estimate
 
-    request = filling.request
-    solver = filling.learner.solver(request.task)
-    extra = {"columns": request.view.names, "found_by_search": request.offered}
-    shown = {"as_json": as_json, "prompts": True, "extra": extra}
-    show.estimate(solver, [request.task], need_function=True, **shown)
+    requests = [filling.request for filling in fillings]
+    solvers = [filling.learner.solver(filling.request.task) for filling in fillings]
+    items = [
+        item
+        for solver, request in zip(solvers, requests, strict=True)
+        for item in estimate(solver, request.task, need_function=True)
+    ]
+    extra = {
+        "columns": [*dict.fromkeys(name for request in requests for name in request.view.names)],
+        "found_by_search": all(request.offered for request in requests),
+    }
+    show.estimated(items, as_json=as_json, prompts=True, extra=extra)
     if as_json:
         return
-    if request.searched and request.offered:
-        rule = request.searched.candidate.rule
-        say(f"The search has a rule, so the default plan sends nothing: {rule}")
-    elif solver.model_names():
+    for request in requests:
+        if request.searched and request.offered:
+            rule = request.searched.candidate.rule
+            say(f"The search has a rule, so the default plan sends nothing: {rule}")
+    if not extra["found_by_search"] and solvers[0].model_names():
         say("If a program fails on examples that are not shown here, a few of those are sent next.")

@@ -12,7 +12,38 @@ Table = Annotated[
         help="CSV, TSV or JSON Lines (also gzipped), xlsx or Parquet. - is standard input.",
     ),
 ]
-Column = Annotated[str, Option("--column", metavar="NAME", help="The column to fill.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="NAME", help="The column to fill or add. Repeat it for several."),
+]
+Examples = Annotated[
+    list[str] | None,
+    Option(
+        "--example",
+        metavar="'IN => OUT'",
+        help="An example; repeat it. Put | between the values of several columns. If IN is a "
+        "value of the column to fill, that column is cleaned where it stands.",
+    ),
+]
+Lookup = Annotated[
+    Path | None,
+    Option("--lookup", metavar="TABLE", help="A second table, in which answers are looked up."),
+]
+LookupEncoding = Annotated[str | None, Option("--lookup-encoding", help="As --encoding, for it.")]
+LookupSheet = Annotated[str | None, Option("--lookup-sheet", help="As --sheet, for it.")]
+Accept = Annotated[
+    list[str] | None,
+    Option(
+        "--accept",
+        metavar="ROW",
+        help="Accept the guess for this doubtful row's whole group, or with 'ROW => ANSWER' one "
+        "of its rivals. --export saves the choice.",
+    ),
+]
+Doubts = Annotated[
+    Path | None,
+    Option("--doubts", metavar="FILE", help="Write the doubtful rows to a .csv, .tsv or .jsonl."),
+]
 Out = Annotated[
     Path | None,
     Option("--out", metavar="FILE", help="The filled copy to write. - is standard output."),

@@ -1,15 +1,15 @@
-"""What fill and apply print and ask."""
+"""What fill and apply print."""
 
 import json
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from abduce.cli.terminal import counted, live, print_json, say
-from abduce.tables import Filled
-from abduce.tables.report import BLANK, Group, Report
+from abduce.tables import Filled, FilledColumns
+from abduce.tables.place import STANDARD
+from abduce.tables.report import Group, Report
 
 GROUPS_SHOWN = 8
 ROWS_SHOWN = 4
@@ -36,28 +36,27 @@ def progress(status: Callable[[], str]) -> Iterator[Any]:
             done.set()
 
 
-def outcome(result: Filled, *, guess: bool, as_json: bool) -> None:
-    report = result.report
-    for item in result.contradictions[:GROUPS_SHOWN]:
-        gives = f"gives {_quoted(item.answer)}" if item.answer else "has no answer"
-        warning = f"Row {item.row} has {_quoted(item.value)}, but the rule {gives}. It was kept."
-        say(warning, "yellow", stderr=as_json)
-    if (more := report.contradicted - GROUPS_SHOWN) > 0:
-        say(f"The rule contradicts {counted(more, 'more row')}.", "yellow", stderr=as_json)
+def outcome(result: Filled | FilledColumns, *, guess: bool, as_json: bool) -> None:
+    columns = [result] if isinstance(result, Filled) else [*result.values()]
+    for own in columns:
+        if columns[1:] and not as_json:
+            say(f"{own.column}:", "bold")
+        _contradictions(own.report, to_stderr=as_json)
+        if own.rule and not as_json:
+            say(f"Rule, from {', '.join(own.columns[: own.function.reads or None])}: {own.rule}")
+        if own.doubtful and not as_json:
+            _doubts(own, guess)
     if as_json:
         print_json(result.summary())
         return
-    if result.rule:
-        read = result.columns[: result.function.reads or None]
-        say(f"Rule, from {', '.join(read)}: {result.rule}")
-    if result.doubtful:
-        _doubts(result, guess)
     doubtful = f"{result.doubtful:,} doubtful"
     if result.doubtful:
-        doubtful += " (guessed where possible)" if guess else " and left empty"
+        left = "as they were" if any(own.function.cleans for own in columns) else "empty"
+        doubtful += " (guessed where possible)" if guess else f" and left {left}"
+    size = counted(result.rows, "row") + f" in {len(columns)} columns" * bool(columns[1:])
     say(
-        f"Wrote {result.table}. Of {counted(result.rows, 'row')}: {report.kept:,} kept, "
-        f"{result.filled:,} filled, {doubtful}.",
+        f"Wrote {'standard output' if result.table == STANDARD else result.table}. Of {size}: "
+        f"{sum(own.report.kept for own in columns):,} kept, {result.filled:,} filled, {doubtful}.",
         "bold yellow" if result.doubtful else "bold green",
     )
     if result.calls:
@@ -65,8 +64,17 @@ def outcome(result: Filled, *, guess: bool, as_json: bool) -> None:
 
         calls = counted(result.calls, "model call")
         say(f"Cost: {dollars(result.cost_usd)}, {calls}; {dollars(result.spent_usd)} paid now.")
-    for note in result.notes:
+    for note in dict.fromkeys(note for own in columns for note in own.notes):
         say(note, "yellow")
+
+
+def _contradictions(report: Report, to_stderr: bool) -> None:
+    for item in report.contradictions[:GROUPS_SHOWN]:
+        gives = f"gives {quoted(item.answer)}" if item.answer else "has no answer"
+        warning = f"Row {item.row} has {quoted(item.value)}, but the rule {gives}. It was kept."
+        say(warning, "yellow", stderr=to_stderr)
+    if (more := report.contradicted - GROUPS_SHOWN) > 0:
+        say(f"The rule contradicts {counted(more, 'more row')}.", "yellow", stderr=to_stderr)
 
 
 def _doubts(result: Filled, guess: bool) -> None:
@@ -79,48 +87,16 @@ def _doubts(result: Filled, guess: bool) -> None:
             say(f"  {_input(group)}{could}" + f": {group.error}" * bool(group.error))
     if rest := groups[GROUPS_SHOWN:]:
         say(f"and {counted(sum(g.count for g in rest), 'row')} for other causes")
-    if (asked := _worth_asking(result.report)) and not guess:
+    if (asked := worth_asking(result.report)) and not guess:
         rows = _rows([group.rows[0] for group in asked], len(asked))
         settled = counted(sum(group.count for group in asked), "row")
-        say(f"To settle up to {settled}, type the answer in {rows} and run fill.")
+        how = "give an --example for" if result.function.cleans else "type the answer in"
+        say(f"To settle up to {settled}, {how} {rows} and run fill.")
+        if guessed := [group.rows[0] for group in asked if group.answers]:
+            say(f"If a group's first guess is right, name its row: --accept {guessed[0]}")
 
 
-class Asker:
-    """Asks the person at the terminal for the answers that would settle the most rows."""
-
-    display: Any = None
-
-    def __init__(self) -> None:
-        self._asked: set[Any] = set()
-
-    def __call__(self, report: Report, columns: Sequence[str]) -> dict[Any, str]:
-        groups = [group for group in _worth_asking(report) if group.rows[0] not in self._asked]
-        if not groups:
-            return {}
-        if self.display:
-            self.display.stop()
-        say(
-            f"{counted(report.doubtful, 'row')} in doubt. Enter skips; {BLANK} is no answer.",
-            stderr=True,
-        )
-        answers = {}
-        for group in groups:
-            self._asked.add(row := group.rows[0])
-            alike = f", and {group.count - 1:,} like it" * (group.count > 1)
-            cells = (f"{n} is {_quoted(c)}" for n, c in zip(columns, group.input, strict=True))
-            say(f"Row {row}{alike}: {', '.join(cells)}", stderr=True)
-            if group.answers:
-                say(f"Perhaps {_answers(group)}", stderr=True)
-            print("Answer: ", end="", file=sys.stderr, flush=True)
-            if reply := sys.stdin.readline().strip():
-                answers[row] = reply
-                break  # It may settle the other groups too.
-        if self.display:
-            self.display.start()
-        return answers
-
-
-def _worth_asking(report: Report) -> list[Group]:
+def worth_asking(report: Report) -> list[Group]:
     return [group for group in report.doubts if group.teachable][:ROWS_ASKED]
 
 
@@ -131,13 +107,13 @@ def _rows(numbers: Sequence[Any], count: int) -> str:
 
 
 def _input(group: Group) -> str:
-    return ", ".join(map(_quoted, group.input))
+    return ", ".join(map(quoted, group.input))
 
 
 def _answers(group: Group) -> str:
-    return " or ".join(_quoted(answer) if answer else "nothing" for answer in group.answers)
+    return " or ".join(quoted(answer) if answer else "nothing" for answer in group.answers)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     cut = text[:MAX_CELL_CHARACTERS] + "…" * (len(text) > MAX_CELL_CHARACTERS)
     return json.dumps(cut, ensure_ascii=False)

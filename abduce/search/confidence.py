@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from abduce.search import guard
 
+BEST, NOTHING = "best", "nothing"
+
 
 class Rival(NamedTuple):
     """Another rule that plausibly fits. An answer is in doubt where it gives a different one."""
@@ -41,6 +43,8 @@ class Confidence:
     """The rule with day and month exchanged, if it reads dates in one order."""
     by_shape: bool = False
     """Whether all of its programs only move characters about, which saves running most."""
+    accepted: tuple[tuple[str, str], ...] = ()
+    """Causes of doubt that the user has settled, each by `BEST`, `NOTHING` or such as "rival 2"."""
 
     def drifted(self) -> "Confidence":
         """For a table that has dates in the other order: those that fit both are in doubt."""
@@ -67,4 +71,9 @@ class Confidence:
         if self.known or self.missing:
             known = {cells if cells[1:] else cells[0]: answer for cells, answer in self.known}
             transform = f"with_exceptions({transform}, {known!r}, {self.missing!r})"
+        if self.accepted:
+            options = {f"rival {at}": function(r.program) for at, r in enumerate(self.rivals)}
+            options |= {BEST: "None", NOTHING: "lambda value: ''"}
+            chosen = (f"{cause!r}: {options[by]}" for cause, by in self.accepted if by in options)
+            transform = f"with_choices({transform}, {{{', '.join(chosen)}}})"
         return f"best = {best}\ntransform = {transform}\n"

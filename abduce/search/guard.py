@@ -144,6 +144,20 @@ def with_exceptions(
     return transform
 
 
+def with_choices(careful: Function, choices: Mapping[str, Function | None]) -> Function:
+    """`careful`, with the doubts of some causes settled: by a function, or by the best guess."""
+
+    def transform(value: Any) -> Any:
+        verdict = careful(value)
+        if type(verdict) is str or verdict[1] not in choices:
+            return verdict
+        chosen = choices[verdict[1]]
+        answer = _answer(chosen, value) if chosen else verdict[2] or None
+        return verdict if answer is None else answer
+
+    return transform
+
+
 def by_shape(best: Function, careful: Function) -> Function:
     """`careful`, for programs that only move characters about, by where letters and digits are.
 

@@ -2,5 +2,6 @@
 
 from abduce.tables.api import apply, fill
 from abduce.tables.result import Filled
+from abduce.tables.several import FilledColumns
 
-__all__ = ["Filled", "apply", "fill"]
+__all__ = ["Filled", "FilledColumns", "apply", "fill"]

@@ -89,6 +89,9 @@ class Answering:
             if row in batch.numbers:
                 cells[at := batch.numbers.index(row)] = as_answer(answer)
                 doubts.pop(at, None)
+        if self.target.cleans:  # A sure blank answer replaces the old value too.
+            cleared += [at for at in pending.at if not (cells[at] or at in doubts)]
+        report.show(batch.numbers, inputs, cells)
         self._convert(cells, doubts)
         for at in sorted(doubts):
             report.doubt(batch.numbers[at], inputs[at], doubts[at])

@@ -1,27 +1,22 @@
-"""One `fill`, from a first look at the table to its filled copy."""
+"""One column of a `fill`: its rule is learnt, and learnt again from what a pass shows."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
-from abduce.errors import InputError, NoRuleError
-from abduce.models import Models
-from abduce.programs.api import PlanLike
+from abduce.errors import NoRuleError
 from abduce.search.text import SLIPS
 from abduce.tables import passes
 from abduce.tables.answering import Answering
+from abduce.tables.applying import Ask
 from abduce.tables.fit import Fitted
 from abduce.tables.learn import Learner
-from abduce.tables.place import Place
+from abduce.tables.records import Lookup
 from abduce.tables.report import Contradiction, Example, Report, as_answer
 from abduce.tables.result import DRIFTED, Filled
 from abduce.tables.sampling import Sampling
-from abduce.tables.searching import Sources
 from abduce.tables.table import Target
-
-Asker: TypeAlias = Callable[[Report, Sequence[str]], dict[Any, str]]
-"""Given a report and the rule's columns, answers for some doubtful rows. With none, it is done."""
 
 RECHECKS = 3
 """How often a contradiction that the sampling had skipped sends it back to learn."""
@@ -31,68 +26,23 @@ UNEXPLAINED = "No rule fits your answers too. They were kept, as was the rule."
 
 class Filling:
     def __init__(
-        self,
-        place: Place,
-        column: str,
-        sources: Sequence[str],
-        models: Models,
-        plan: PlanLike | None = None,
-        seed: int = 0,
-        context: str | None = None,
+        self, sampling: Sampling, target: Target, learner: Learner, lookups: Sequence[Lookup] = ()
     ) -> None:
-        table = place.table
-        target = table.find(column)
-        places = [*dict.fromkeys(map(table.find, place.split(sources)))]
-        if target in places:
-            raise InputError(f"--from names {column!r}, which is the column to fill")
-        barred = {target, *table.computed_from(target)}
-        places = places or [
-            at for at, n in enumerate(table.names) if n.strip() and at not in barred
-        ]
-        if not places:
-            raise InputError(
-                f"{table.label} has no column to fill {column!r} from. {table.listing()}"
-            )
-        self._place, self._column = place, column
-        self.sampling = Sampling(table, target, places)
-        names = [table.names[at].strip() for at in places]
-        self._sources = Sources(names, table.names[target].strip(), named=bool(sources))
-        self.learner = Learner(self._sources, models, plan, seed, context or "")
+        self.sampling, self.target, self.learner = sampling, target, learner
+        self._sources, self._lookups = learner.sources, lookups
         self._stage = ""
-        self._answering: Answering | None = None
         self._examples: list[Example] = []
         self._typed: dict[Any, str] = {}
         self._found: Fitted | None = None
         self._rechecks, self._drifted, self._unexplained = RECHECKS, False, False
 
     def status(self) -> str:
-        if self._answering:
-            return self._answering.report.progress()
-        return self._stage or f"reading: {self.sampling.rows_read:,} rows"
-
-    def prepare(self) -> None:
-        """Reads the table and settles `request`. It sends nothing."""
-        passes.sample(self.sampling)
-        self.search()
-
-    def run(self, *, guess: bool = False, ask: Asker | None = None) -> Filled:
-        with self._place.draft() as draft:
-            self.learn()
-            while self.review(report := passes.write(self.answering(guess), draft), ask):
-                pass
-        return self.result(report)
+        return self._stage
 
     def search(self) -> None:
-        """Once the table is sampled."""
-        sampling, table = self.sampling, self._place.table
+        """Settles `request`, once the table is sampled. It sends nothing."""
+        sampling = self.sampling
         self._examples = sampling.examples
-        if not any(item.output for item in self._examples):
-            raise InputError(
-                f"{table.label} has no examples: type the right {self._column!r} in three or four "
-                f"rows. {table.listing()}"
-                + f" In some rows {sampling.fault}."
-                * bool(sampling.fault)
-            )
         self._sources.unfilled, self._stage = sampling.unfilled, "searching"
         self.request = self.learner.request(self._examples)
 
@@ -104,7 +54,9 @@ class Filling:
         """For the next pass over the table."""
         assert self._found
         rule = replace(self._found.finished(), type=self.sampling.type)
-        target = Target(self._column, self.sampling.target, rule.type)
+        lookups = tuple(item for item in self._lookups if item.name in rule.columns)
+        rule = replace(rule, cleans=self.target.cleans, lookups=lookups)
+        target = self.target._replace(type=rule.type)
         report = Report(question=self._found.question)
         known = dict(rule.confidence.known)
         for at, answer in self._found.missed.items():
@@ -114,12 +66,11 @@ class Filling:
                 report.contradict(Contradiction(item.row, item.output, answer))
         used = rule.drifted() if self._drifted else rule
         self._rule = rule
-        self._answering = Answering(self._place.table, used, target, guess, self._typed, report)
-        return self._answering
+        return Answering(self.sampling.table, used, target, guess, self._typed, report)
 
-    def review(self, report: Report, ask: Asker | None) -> bool:
+    def review(self, report: Report, ask: Ask | None) -> bool:
         """Takes in what a pass showed and what the user answers. True if another is needed."""
-        self._answering, self._stage = None, "searching"
+        self._stage = "searching"
         unseen = {item.row for item in report.contradictions} - {e.row for e in self._examples}
         if unseen and self._rechecks:
             self._rechecks -= 1
@@ -141,12 +92,12 @@ class Filling:
         found = self._found
         assert found
         used = self.learner.calls()
-        notes = [*found.notes, *self._place.table.notes]
+        notes = [*found.notes, *self.sampling.table.notes]
         notes += [UNEXPLAINED] * self._unexplained + [DRIFTED] * self._drifted
         notes += [TOO_FEW] * (not found.is_supported and report.doubtful > 0)
         return Filled(
-            self._place.result,
-            self._column,
+            None,
+            self.target.name,
             self._rule,
             report,
             rule=found.candidate.rule or None,

@@ -10,9 +10,10 @@ from abduce import sandbox
 from abduce.errors import NoRuleError, StoppedError
 from abduce.models import Models
 from abduce.programs import Result, Runtime, Solver
-from abduce.programs.api import PlanLike, solver_for
+from abduce.programs.api import PlanLike, build_solver, solver_for
 from abduce.programs.candidate import Call, Candidate
 from abduce.programs.export import exported
+from abduce.programs.plan import DEFAULT_PLAN
 from abduce.search import Rule
 from abduce.search.confidence import Check, Confidence, Rival
 from abduce.search.text import unread_checks
@@ -47,12 +48,19 @@ class Learner:
     """One solver and one budget, however often it is asked to learn."""
 
     def __init__(
-        self, sources: Sources, models: Models, plan: PlanLike | None, seed: int, context: str = ""
+        self,
+        sources: Sources,
+        models: Models,
+        plan: PlanLike | None,
+        seed: int,
+        context: str = "",
+        opens_account: bool = True,
     ) -> None:
         self.sources, self.models = sources, models
         self._context = f"The answers are the column {sources.target!r}. {context}".strip()
         self.results: list[Result] = []
         self._plan, self._seed = plan, seed
+        self._opens_account = opens_account
         self._solver: Solver | None = None
         self._offered: list[Rule] = []
 
@@ -71,7 +79,10 @@ class Learner:
         """The first task names the budget's account."""
         if not self._solver:
             runtime = Runtime(self.models, seed=self._seed, search=lambda _: self._offered)
-            self._solver = solver_for(task, self._plan, runtime)
+            if self._opens_account:
+                self._solver = solver_for(task, self._plan, runtime)
+            else:  # Another column has opened it, and one budget covers both.
+                self._solver = build_solver(self._plan or DEFAULT_PLAN, runtime)
         return self._solver
 
     def request(self, examples: Sequence[Example]) -> Request:

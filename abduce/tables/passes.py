@@ -1,14 +1,15 @@
-"""The loops over a table: one to sample it, and one to write its copy."""
+"""The loops over a table. Each reads it once, however many columns are being filled."""
 
 import os
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abduce.tables.answering import Answering, Pending
-from abduce.tables.report import Example, Report
+from abduce.tables.doubt_file import Recorder
+from abduce.tables.report import Example
 from abduce.tables.table import Changes
 
 if TYPE_CHECKING:
@@ -18,9 +19,10 @@ MAX_IN_FLIGHT = 4
 """Reading and writing are one thread's work, and it cannot keep more sandboxes busy."""
 
 
-def sample(sampling: "Sampling") -> None:
-    for batch in sampling.table.batches(sampling.columns):
-        sampling.add(batch)
+def sample(samplings: Sequence["Sampling"]) -> None:
+    for batch in samplings[0].table.batches([at for own in samplings for at in own.columns]):
+        for sampling in samplings:
+            sampling.add(batch)
 
 
 def fetch(sampling: "Sampling", rows: Collection[Any]) -> Iterator[Example]:
@@ -30,21 +32,28 @@ def fetch(sampling: "Sampling", rows: Collection[Any]) -> Iterator[Example]:
         yield from sampling.rows(batch, at)
 
 
-def write(answering: Answering, path: Path | None) -> Report:
+def write(answerings: Sequence[Answering], path: Path | None, record: Recorder | None) -> None:
     """Batches go through the sandbox, on every core, and into the copy."""
-    answering.rule.require_runnable()
-    answering.table.save(_changes(answering), [answering.target], path)  # type: ignore[arg-type]
-    return answering.report
+    for answering in answerings:
+        answering.rule.require_runnable()
+    targets = [answering.target for answering in answerings]
+    answerings[0].table.save(_changes(answerings, record), targets, path)  # type: ignore[arg-type]
 
 
-def _changes(answering: Answering) -> Iterator[Changes]:
-    def finished(pending: Pending) -> Changes:
-        return pending.batch, [answering.finish(pending).cells]
+def _changes(answerings: Sequence[Answering], record: Recorder | None) -> Iterator[Changes]:
+    def finished(started: list[Pending]) -> Changes:
+        batch, columns = started[0].batch, []
+        for answering, pending in zip(answerings, started, strict=True):
+            cells, doubts = answering.finish(pending)
+            columns.append(cells)
+            if record and doubts:
+                record(batch, answering.target.name, doubts)
+        return batch, columns
 
-    waiting: deque[Pending] = deque()
-    for batch in answering.table.batches(answering.columns):
-        waiting.append(answering.start(batch))
-        if len(waiting) > min(os.cpu_count() or 1, MAX_IN_FLIGHT):
+    waiting: deque[list[Pending]] = deque()
+    for batch in answerings[0].table.batches([at for own in answerings for at in own.columns]):
+        waiting.append([answering.start(batch) for answering in answerings])
+        if (len(waiting) - 1) * len(answerings) >= min(os.cpu_count() or 1, MAX_IN_FLIGHT):
             yield finished(waiting.popleft())
     while waiting:
         yield finished(waiting.popleft())

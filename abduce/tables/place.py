@@ -13,7 +13,7 @@ from typing import Any
 
 from abduce.errors import InputError
 from abduce.tables import formats
-from abduce.tables.table import Table
+from abduce.tables.table import Table, folded
 from abduce.tasks.writing import replacing, require_writable, scratch_file
 
 STANDARD = Path("-")
@@ -73,6 +73,16 @@ class Place:
     def split(self, names: Sequence[str]) -> list[str]:
         """A name with commas is a list of names, unless a column has it."""
         return [p for name in names for p in ([name] if self.table.has(name) else name.split(","))]
+
+    def targets(self, names: Sequence[str]) -> list[str]:
+        """The columns to fill. A name with commas is a list of names if columns have those."""
+        found = []
+        for name in names:
+            parts = [*map(str.strip, self.split([name]))]
+            found += parts if parts[1:] and all(map(self.table.has, parts)) else [name]
+        if not found or len({*map(folded, found)}) < len(found):
+            raise InputError("name each column to fill, and only once")
+        return found
 
     def require_output(self) -> None:
         if not (self._is_frame or self.out):

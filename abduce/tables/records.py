@@ -3,7 +3,7 @@
 import ast
 import pprint
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
 from abduce.errors import InputError
 from abduce.search.confidence import Check, Confidence, Rival
@@ -17,6 +17,25 @@ RECORD = "ABDUCE_TABLE"
 _COMMENT = "# For `abduce apply`: the columns that it reads, and when to doubt its answer."
 
 
+class Lookup(NamedTuple):
+    """A column of a second table, as one of a rule's columns."""
+
+    name: str
+    """What the rule calls it."""
+    key: str
+    """The column of the first table by which its row is found."""
+    other_key: str
+    other_column: str
+    loose: bool
+    """Whether keys match whatever their case, spacing and leading zeros."""
+
+    @classmethod
+    def of(cls, key: str, other_key: str, other_column: str, loose: bool) -> Self:
+        return cls(
+            f"{other_column} where {other_key} is {key}", key, other_key, other_column, loose
+        )
+
+
 def written(rule: "TableRule") -> str:
     confidence = rule.confidence
     record = {
@@ -25,6 +44,8 @@ def written(rule: "TableRule") -> str:
         "type": rule.type,
         "reads": rule.reads,
         "reads_blanks": rule.reads_blanks,
+        "cleans": rule.cleans,
+        "lookups": [lookup._asdict() for lookup in rule.lookups],
         **vars(confidence),
         "rivals": [rival._asdict() for rival in confidence.rivals],
         "checks": [check._asdict() for check in confidence.checks],
@@ -58,6 +79,7 @@ def _fields(record: dict[str, Any], path: Path) -> dict[str, Any]:
         known=tuple((_texts(cells), *_texts([to])) for cells, to in record.get("known", ())),  # type: ignore[misc]
         missing=_texts(record.get("missing", ())),
         other_order=str(record.get("other_order", "")),
+        accepted=(*dict(map(_texts, record.get("accepted", ()))).items(),),  # type: ignore[arg-type]
         by_shape=bool(record.get("by_shape")),
     )
     columns = _texts(record["columns"])
@@ -67,6 +89,8 @@ def _fields(record: dict[str, Any], path: Path) -> dict[str, Any]:
         "columns": columns,
         "type": record["type"],
         "confidence": confidence,
+        "cleans": bool(record.get("cleans")),
+        "lookups": tuple(_lookup(Lookup(**item)) for item in record.get("lookups", ())),
         "reads": int(record.get("reads", 0)),
         "reads_blanks": bool(record.get("reads_blanks")),
     }
@@ -75,6 +99,11 @@ def _fields(record: dict[str, Any], path: Path) -> dict[str, Any]:
 def _rival(rival: Rival) -> Rival:
     program, sentence = _texts(rival[:2])
     return Rival(program, sentence, bool(rival.insists))
+
+
+def _lookup(lookup: Lookup) -> Lookup:
+    _texts(lookup[:-1])
+    return lookup
 
 
 def _texts(items: Any) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """What a pass over a table did, with its doubtful rows grouped so that it stays small."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count, islice
 from typing import Any, NamedTuple
 
 from abduce.search import guard
@@ -8,6 +10,7 @@ from abduce.tables.rule import Doubt
 
 MAX_GROUPS = 1000
 MAX_ROWS_LISTED = 20
+SAMPLE_ROWS = 5
 BLANK = "<blank>"
 """Typed in a cell, it says that the row's answer is empty."""
 DRIFT = 0.01
@@ -64,6 +67,8 @@ class Report:
     """The first few."""
     question: Any = None
     """The row whose answer would teach the most, if the search chose one."""
+    sample: list[Example] = field(default_factory=list)
+    """The first few rows that were filled."""
     _groups: dict[tuple[str, str], Group] = field(default_factory=dict, repr=False)
 
     @property
@@ -102,6 +107,12 @@ class Report:
             count=1 + (group.count if group else 0),
             rows=[row, *(group.rows[: MAX_ROWS_LISTED - 1] if group else ())],
         )
+
+    def show(self, rows: Sequence[Any], inputs: Sequence[Any], answers: Sequence[str]) -> None:
+        """Keeps a few of a batch's filled rows in `sample`."""
+        for at in islice(compress(count(), answers), SAMPLE_ROWS - len(self.sample)):
+            cells = (inputs[at],) if isinstance(inputs[at], str) else inputs[at]
+            self.sample.append(Example(rows[at], cells, answers[at]))
 
     def contradict(self, contradiction: Contradiction) -> None:
         self.contradicted += 1

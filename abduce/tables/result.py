@@ -7,6 +7,7 @@ from typing import Any
 
 from abduce.errors import InputError, StoppedError
 from abduce.tables.cells import composed, parsed, text_of
+from abduce.tables.notebook import as_html
 from abduce.tables.report import Contradiction, Group, Report
 from abduce.tables.rule import TableRule
 from abduce.tables.table import folded
@@ -66,6 +67,8 @@ class Filled:
 
     def __call__(self, *cells: Any, guess: bool = False) -> Any:
         """The answer, in the examples' type. None where a cell would be left empty."""
+        if self.function.lookups:
+            raise InputError("the rule needs its look-up table: use apply(..., lookup=)")
         if len(cells) == 1 and hasattr(cells[0], "keys"):
             cells = self._by_name(cells[0])
         elif len(cells) == 1 and isinstance(cells[0], list | tuple):
@@ -79,9 +82,13 @@ class Filled:
         answer = answers.best(0) if guess else answers.sure[0]
         return parsed(answer, self.function.type) if answer else None
 
+    def file(self) -> str:
+        """The text that `export` saves."""
+        return self.function.file()
+
     def export(self, path: Path | str) -> None:
         """Saves the rule as a Python file, for `apply` or for `import`."""
-        export_rule(Path(path), self.function.file())
+        export_rule(Path(path), self.file())
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -99,6 +106,9 @@ class Filled:
         if missing := [name for name in self.columns if folded(name) not in cells]:
             raise InputError(f"the row has no {missing[0]!r}")
         return tuple(cells[folded(name)] for name in self.columns)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def __repr__(self) -> str:
         keys = "rows", "filled", "doubtful", "rule"

@@ -14,7 +14,7 @@ from abduce import sandbox
 from abduce.errors import InputError
 from abduce.search import guard
 from abduce.search.confidence import Confidence
-from abduce.tables import records
+from abduce.tables import bundles, records
 from abduce.tables.cells import CellType
 from abduce.tasks.files import read_limited
 from abduce.tasks.syntax import parse_source
@@ -59,8 +59,19 @@ class TableRule:
     """Whether it is also run on rows in which those cells are all empty."""
     takes: str = "text"
     """For one column: text, a number, or a row."""
+    cleans: bool = False
+    """Whether it was made to replace the values of a column that it reads."""
+    lookups: tuple[records.Lookup, ...] = ()
+    """Those of its columns that come from a second table."""
     trusted: bool = False
     """Made just now by the built-in search. Nothing read from a file is."""
+
+    @property
+    def own_columns(self) -> tuple[str, ...]:
+        """The columns that a table must have: in the place of one that is looked up, its key."""
+        keys = {lookup.name: lookup.key for lookup in self.lookups}
+        names = [keys.get(name, name) for name in self.columns]
+        return tuple(dict.fromkeys(names) if keys else names)
 
     def answers(self, inputs: Sequence[Any]) -> Answers:
         """Runs it in the sandbox. An input is a text, or a tuple of one for each column."""
@@ -86,15 +97,20 @@ class TableRule:
         return f"{self.program}\n\n{records.written(self)}"
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """A file from `fill` or `solve`, which is parsed and never run."""
+    def read_all(cls, path: Path) -> dict[str, Self]:
+        """The rules in a file from `fill` or `solve`, by column. It is parsed and never run."""
         try:
             source = decode_source(read_limited(path, MAX_RULE_BYTES))
-            record = records.read(parse_source(source), path)
+            sources = bundles.separated(source) or {"": source}
+            return {column: cls._parsed(own, path) for column, own in sources.items()}
         except InputError:
             raise
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
             raise InputError(f"{path} is not a rule in Python: {error}") from None
+
+    @classmethod
+    def _parsed(cls, source: str, path: Path) -> Self:
+        record = records.read(parse_source(source), path)
         if not sandbox.entry_point(source):
             raise InputError(f"{path} defines no function: export one with fill or solve")
         return cls(source, **(record or _signature(source, path)))
@@ -105,11 +121,18 @@ class TableRule:
             raise InputError(
                 "the rule does not name the columns that it reads: give them with --from"
             )
-        if columns and len(self.columns) not in (0, len(columns)):
+        if columns and len(self.own_columns) not in (0, len(columns)):
             raise InputError(
-                f"--from must name as many columns as the rule reads: {len(self.columns)}"
+                f"--from must name as many columns as the rule reads: {len(self.own_columns)}"
             )
-        return replace(self, columns=tuple(columns) or self.columns)
+        if not (columns and self.lookups):
+            return replace(self, columns=tuple(columns) or self.columns)
+        names = dict(zip(self.own_columns, columns, strict=True))
+        return replace(
+            self,
+            columns=tuple(names.get(name, name) for name in self.columns),
+            lookups=tuple(item._replace(key=names[item.key]) for item in self.lookups),
+        )
 
     def drifted(self) -> Self:
         """For a table whose dates are in the other order."""

@@ -42,6 +42,7 @@ class Sampling:
     sources: list[int]
     given: Sequence[Example] = ()
     """Examples that are in no row of the table."""
+    given_type: CellType = "text"
     rows_read: int = 0
     fault: str = ""
     """Why some rows cannot be read, if any cannot."""
@@ -64,7 +65,8 @@ class Sampling:
 
     @property
     def type(self) -> CellType:
-        return type_of(value for example, value in self._usable() if example.output)
+        values = [value for example, value in self._usable() if example.output]
+        return type_of(values) if values else self.given_type
 
     def add(self, batch: Batch) -> None:
         outputs, faults = batch.texts(self.target), batch.faults(self.sources, self.target)

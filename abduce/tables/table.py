@@ -27,6 +27,8 @@ class Target(NamedTuple):
     name: str
     place: int
     type: CellType
+    cleans: bool = False
+    """Whether its answers replace the values that they are made from."""
 
 
 @dataclass
@@ -55,7 +57,6 @@ class Batch(ABC):
         return len(self.numbers)
 
 
-Change: TypeAlias = tuple[Any, list[Any]]
 Changes: TypeAlias = tuple[Any, list[list[Any]]]
 """A table's own batch, and for each target its cells. "" leaves a cell, and `CLEAR` empties it."""
 
@@ -74,9 +75,6 @@ class Table(ABC):
     @abstractmethod
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
         """Writes the table to `path`. `changes` holds every batch, in order."""
-
-    def write(self, changes: Iterable[Change], target: Target, path: Path) -> None:
-        self.save(((batch, [cells]) for batch, cells in changes), [target], path)
 
     def cell(self, answer: str, target: Target) -> Any:
         """What `write` takes for an answer. Raises `UnfitError` if the file cannot hold it."""

@@ -86,3 +86,28 @@ def test_a_frame_of_any_library_comes_back_as_itself(made):
 def test_what_is_no_table_is_named():
     with pytest.raises(InputError, match="not a list"):
         abduce.fill([1, 2], "a")
+
+
+def test_several_columns_and_typed_examples_from_python():
+    frame = pl.DataFrame({"code": ["AB-12", "CDE-7", "F-340", "GH-56"]})
+    examples = {"AB-12": ("AB", 12), "CDE-7": ("CDE", 7), "F-340": ("F", 340)}
+    result = abduce.fill(frame, ["letters", "number"], examples=examples)
+    assert result.table.row(3) == ("GH-56", "GH", 56)
+    assert result["number"]("X-9") == 9
+    assert abduce.apply(result, frame).table.equals(result.table)
+
+
+@pytest.mark.parametrize("made", [lambda frame: frame, pa.table])
+def test_local_times_get_the_offset_of_their_own_season(made):
+    times = ["2023-01-09 08:20", "2023-02-17 15:45", "2023-12-28 11:05", "2023-08-03 09:30"]
+    zoned = (clocks := pd.Series(pd.to_datetime(times))).dt.tz_localize("America/Chicago")
+    result = abduce.fill(made(pd.DataFrame({"clock": clocks, "at": zoned[:3]})), "at", guess=True)
+    assert pa.table(result.table)["at"].to_pylist() == zoned.tolist()
+
+
+def test_a_notebook_shows_rule_rows_and_doubts_as_text():
+    frame = pd.DataFrame({"name": ["<b>1", "<script>"]})
+    html = abduce.apply(write_rule("text[:3] * int(text[3:])"), frame, "<i>")._repr_html_()
+    assert "<table>" in html and "the rule fails" in html
+    assert all(f"&lt;{tag}&gt;" in html and f"<{tag}>" not in html for tag in ("i", "script"))
+    assert "&lt;b&gt;1" in html

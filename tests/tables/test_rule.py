@@ -12,7 +12,7 @@ SAMPLE = Path(__file__).with_name("sample_rule_v1.py")
 
 
 def test_a_version_1_file_keeps_its_columns_and_its_doubt():
-    rule = TableRule.read(SAMPLE)
+    rule = TableRule.read_all(SAMPLE)[""]
     sure, doubts = rule.answers(["Ada Lovelace", "Mary Ann Cruz", "bell hooks", " "])
     assert (rule.columns, sure) == (("name",), ["AL", "", "", ""])
     assert [doubt.reason for doubt in doubts.values()] == [guard.RIVALS, guard.UNLIKE, guard.FAILS]
@@ -23,7 +23,7 @@ def test_a_file_is_plain_python_whatever_its_columns_are_called():
     rule = TableRule("def transform(text):\n    return text\n", ("a'\"\n# é",), "number")
     Path("rule.py").write_text(rule.file(), encoding="utf-8")
     assert runpy.run_path("rule.py")["transform"]("x") == "x"
-    read = TableRule.read(Path("rule.py"))
+    read = TableRule.read_all(Path("rule.py"))[""]
     assert (read.columns, read.type, read.trusted) == (rule.columns, "number", False)
 
 
@@ -39,7 +39,7 @@ def test_a_file_is_plain_python_whatever_its_columns_are_called():
 def test_a_newer_or_damaged_file_is_refused(old, new, message):
     Path("rule.py").write_text(SAMPLE.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
-        TableRule.read(Path("rule.py"))
+        TableRule.read_all(Path("rule.py"))[""]
     assert not Path("made").exists()
 
 

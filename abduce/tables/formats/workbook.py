@@ -115,9 +115,12 @@ class Workbook(Table):
                     f"several sheets of {label} have the column {wanted[0]!r}: "
                     f"choose with --sheet from {', '.join(alike)}"
                 )
-            if not wanted and len(held := [name for name in chosen if headers[name].width]) > 1:
+            used = [name for name in chosen if headers[name].width]
+            if not header.matches and len(used) > 1:
+                lacking = f", and none has a column {wanted[0]!r}" if wanted else ""
                 raise InputError(
-                    f"{label} has several sheets: choose with --sheet from {', '.join(held)}"
+                    f"{label} has several sheets{lacking}: "
+                    f"choose with --sheet from {', '.join(used)}"
                 )
             self._part, self._epoch = sheets[self._title]._worksheet_path, book.epoch
             self._parts = [item._worksheet_path for item in sheets.values()]

@@ -38,8 +38,8 @@ def test_only_the_answered_cells_change(rows, place, separator, quoting, end):
     lines = [line(["x", "y", "z"]), *(line(cells) for cells, _ in rows)]
     Path("in.csv").write_bytes("".join(lines).encode())
     table = open_table(Path("in.csv"), ["x"])
-    changes = [(batch, [answer for _, answer in rows]) for batch in table.batches([0])]
-    table.write(changes, Target("new", place, "text"), Path("out.csv"))
+    changes = [(batch, [[answer for _, answer in rows]]) for batch in table.batches([0])]
+    table.save(changes, [Target("new", place, "text")], Path("out.csv"))
     written = read_csv(delimiter=separator)[1:]
     for (cells, answer), made in zip(rows, written, strict=True):
         expected = [*cells, "", "", ""][:4]
