@@ -22,6 +22,7 @@ def plans(
     if as_json:
         listed = [
             {"name": item, "most_calls": plan.most_calls(), **plan.model_dump(mode="json")}
+            | {"select": dict(plan.select)}
             for item, plan in shown.items()
         ]
         print_json({"plans": listed})

@@ -12,6 +12,7 @@ from abduce.cli.terminal import console, counted, print_json, print_table, print
 from abduce.programs import Result, Solver
 from abduce.programs.estimate import Item
 from abduce.programs.estimate import estimate as most_of
+from abduce.programs.result import Ambiguity
 from abduce.signatures.wording import clipped
 from abduce.tasks import Kind, Task, Value
 from abduce.tasks.grid import PALETTE
@@ -31,6 +32,8 @@ def result(solved: Result) -> None:
             _section("Program", _program(solved.program))
     for index, attempts in enumerate(solved.attempts):
         _answer(solved, index, attempts)
+    if solved.ambiguity:
+        _ambiguity(solved.task, solved.ambiguity)
     say(_verdict(solved), "bold green" if solved.status == "verified" else "bold yellow")
     cost = f"Cost: {dollars(solved.cost_usd)}, {counted(solved.calls, 'model call')}"
     say(cost + (f"; {dollars(solved.spent_usd)} paid now." if solved.calls else "."))
@@ -115,11 +118,28 @@ def _answer(solved: Result, index: int, attempts: list[Value]) -> None:
     ]
     for second in attempts[1:]:
         parts += [Text("or else", "dim"), _value(kind, second)]
+    # One verdict may cover many inputs: it is shown at the first.
+    shown = {ballot.reasons for earlier in solved.decisions[:index] for ballot in earlier.ballots}
     reasons = [
         Text(printable(f"Judge {number}: {clipped(ballot.reasons, MAX_REASON_CHARACTERS)}"), "dim")
         for number, ballot in enumerate(decision.ballots, 1)
+        if ballot.reasons not in shown
     ]
     _section(title, Group(Columns(parts), *reasons))
+
+
+def _ambiguity(task: Task, ambiguity: Ambiguity) -> None:
+    inputs, ask, answers, rival = ambiguity
+    if rival.rule:
+        _section("Another rule that fits every example", Text(printable(rival.rule)))
+    parts = [_value(task.kind, task.test[ask]), Text("→"), _value(task.kind, answers[0])]
+    for answer in answers[1:]:
+        parts += [Text("or", "dim"), _value(task.kind, answer)]
+    title = (
+        f"The examples leave {counted(len(inputs), 'test input')} open. "
+        f"Add test {ask + 1} to them, with its right answer"
+    )
+    _section(title, Columns(parts))
 
 
 def _value(kind: Kind, value: Value) -> Text:
@@ -140,6 +160,8 @@ def _verdict(solved: Result) -> str:
     reproduces = f"the program reproduces {fit.passed} of {counted(fit.total, 'example')}"
     if solved.status == "verified":
         return f"Verified: {reproduces}."
+    if solved.status == "ambiguous":
+        return f"Ambiguous: {reproduces}, but so does another, with other answers."
     return f"Unverified: {reproduces}" + (
         ", but not every answer is its own." if fit.passed == fit.total else "."
     )

@@ -18,10 +18,12 @@ from abduce.errors import InputError
 from abduce.programs.channels import CHANNELS, Channel
 from abduce.programs.channels.hypothesis import HypothesisSource
 from abduce.programs.source import Need, Share, Source
-from abduce.programs.steps import Judge
+from abduce.programs.steps import AnswerTogether, Judge
+from abduce.programs.steps.direct import calls_a_sample
+from abduce.programs.steps.judge import Traces
 from abduce.programs.stop import Stop
 from abduce.tasks.plugins import Extensions, extensions
-from abduce.tasks.settings import Settings, read_toml, validated
+from abduce.tasks.settings import Settings, added, read_toml, validated
 
 DEFAULT_PLAN = "auto"
 SELECTORS: Extensions[Any] = extensions("abduce.selectors", {"vote": None, "judge": Judge})
@@ -54,6 +56,7 @@ class Select(Settings):
     model: str | None = None
     threshold: float = Field(default=1.0, gt=0, le=1)
     """The judges are skipped when the leading answer has this share of the vote."""
+    traces: Traces = added("full")
 
     @field_validator("by", mode="before")
     @classmethod
@@ -75,7 +78,7 @@ class Select(Settings):
     def module(self) -> Any:
         """A new selector; None for the plain vote."""
         if self.by == "judge":
-            return Judge(self.judges, threshold=self.threshold)
+            return Judge(self.judges, threshold=self.threshold, traces=self.traces)
         selector = SELECTORS[self.by]
         return selector and selector(**(self.model_extra or {}))
 
@@ -111,13 +114,18 @@ class Plan(Settings):
     def judge_needs(self) -> list[Need]:
         if self.select.by != "judge":
             return []
-        traces = sum(need.calls for source in self.sources for need in source.needs())
+        traces = sum(
+            need.calls
+            for source in self.sources
+            for need in source.needs()
+            if need.step is not AnswerTogether
+        )
         return [Need(Judge, self.select.judges, rules=traces + 4, replies=traces)]
 
     def most_calls(self, inputs: int = 1) -> int:
         """For a task with so many test inputs, retries aside."""
         return inputs * sum(need.calls for need in self.judge_needs()) + sum(
-            need.calls * (inputs if source.per_input else 1)
+            need.calls * (calls_a_sample(need.step, inputs) if source.per_input else 1)
             for source in self.sources
             for need in source.needs()
         )

@@ -13,6 +13,7 @@ from abduce.errors import NoRuleError, ProviderError, StoppedError
 from abduce.programs.candidate import Call, Candidate, TraceStep, with_shared_cost
 from abduce.programs.export import exported
 from abduce.programs.job import Job
+from abduce.programs.stop import contenders
 from abduce.programs.vote import Rank
 from abduce.tasks import Task, Value
 from abduce.tasks.task import plain
@@ -41,12 +42,28 @@ class Decision(NamedTuple):
     """The judges', if they were asked."""
 
 
+class Ambiguity(NamedTuple):
+    """Programs that reproduce every example give different answers."""
+
+    inputs: list[int]
+    """The indexes of the test inputs on which they do."""
+    ask: int
+    """Of those, the one whose right answer would rule out the most."""
+    answers: list[Value]
+    """Theirs for that input."""
+    rival: Candidate
+    """The best supported one that differs there from the first attempt."""
+
+
 class Result(dspy.Prediction):
     """Call it on an input to apply its program, in the sandbox."""
 
     task: Task
-    status: Literal["verified", "unverified", "unsolved"]
-    """verified: the answers are those of `program`, which reproduces every training example."""
+    status: Literal["verified", "ambiguous", "unverified", "unsolved"]
+    """verified: the answers are those of `program`, which reproduces every training example.
+    ambiguous: the same, but another program that does so differs: see `ambiguity`.
+    """
+    ambiguity: Ambiguity | None
     attempts: list[list[Value]]
     """Per test input, up to two, best first."""
     answers: list[Value]
@@ -83,6 +100,7 @@ class Result(dspy.Prediction):
             "support": [self.support(index) for index in range(len(self.attempts))],
             "reasons": [[ballot.reasons for ballot in item.ballots] for item in self.decisions],
             "stopped": self.halt and str(self.halt),
+            "ambiguity": self.ambiguity and _described(self.task, self.ambiguity),
         }
 
     def support(self, index: int) -> tuple[int, int]:
@@ -125,9 +143,10 @@ def conclude(
         decisions = [_led_by(task, lead, at, item) for at, item in enumerate(decisions)]
         agreement[id(lead)] = len(lead.answers)
     attempts = [decision.attempts for decision in decisions]
+    ambiguity = _ambiguity(task, decisions)
     status = "unverified" if any(attempts) or lead else "unsolved"
     if lead and lead.verified and agreement[id(lead)] == len(task.test):
-        status = "verified"
+        status = "ambiguous" if ambiguity else "verified"
     elif task.test and not any(attempts) and not need_function:
         status = "unsolved"
     halt = job.halt
@@ -140,6 +159,7 @@ def conclude(
     return Result(
         task=task,
         status=status,
+        ambiguity=ambiguity,
         attempts=attempts,
         answers=[tries[0] if tries else None for tries in attempts],
         rule=(lead.rule or None) if lead else None,
@@ -163,6 +183,29 @@ def conclude(
 def _backers(task: Task, decision: Decision) -> tuple[Candidate, ...]:
     first = [task.kind.key(value) for value in decision.attempts[:1]]
     return next((rank.backers for rank in decision.ranks if rank.key in first), ())
+
+
+def _ambiguity(task: Task, decisions: Sequence[Decision]) -> Ambiguity | None:
+    split = {at: ranks for at, item in enumerate(decisions) if (ranks := contenders(item.ranks))}
+    if not split:
+        return None
+    ask = max(split, key=lambda at: (sum(rank.proven for rank in split[at]), len(split[at])))
+    first = [task.kind.key(value) for value in decisions[ask].attempts[:1]]
+    ranks = sorted(split[ask], key=lambda rank: rank.key not in first)
+    rival = next(backer for backer in ranks[1].backers if backer.verified)
+    return Ambiguity(list(split), ask, [rank.value for rank in ranks], rival)
+
+
+def _described(task: Task, ambiguity: Ambiguity) -> dict[str, Any]:
+    inputs, ask, answers, rival = ambiguity
+    return {
+        "inputs": inputs,
+        "ask": ask,
+        "input": task.test[ask],
+        "answers": answers,
+        "rival_rule": rival.rule or None,
+        "rival_program": exported(rival) if rival.program else None,
+    }
 
 
 def _lead(
@@ -203,4 +246,4 @@ def _chain(task: Task, lead: Candidate | None, decisions: Sequence[Decision]) ->
             b for b in decision.ballots if b.picks and [task.kind.key(b.picks[0])] == winner
         )
         chain += next((ballot.chain for ballot in agreeing), ())
-    return chain
+    return list({id(step): step for step in chain}.values())  # one call may judge many inputs

@@ -117,14 +117,14 @@ class Solver(Module):
                 job.runtime.backend.check(model)
             stages = allot(self.stages, task, job, need_function=need_function)
             self._explain(job, stages, has_model=bool(models))
-            candidates = self._sample(task, job, stages, on_stage)
+            candidates, to_judge = self._sample(task, job, stages, on_stage)
             searched_only = job.runtime.backend.buys_candidates and not models
             cannot_choose = isinstance(self.selector, Step) and searched_only
             if not self.selector or need_function or cannot_choose:
                 return select(task, candidates, need_function=need_function)
             on_stage("choosing")
             choice = dspy.Prediction()  # if a selector's call fails, the vote stands
-            share = self.plan.select.share
+            share = replace(self.plan.select.share, open=to_judge)
             with (
                 Job.open(share=share) as part,
                 part.surviving(),
@@ -135,9 +135,10 @@ class Solver(Module):
 
     def _sample(
         self, task: Task, job: Job, stages: list[Allotted], on_stage: Callable[[str], None]
-    ) -> list[Candidate]:
+    ) -> tuple[list[Candidate], list[int]]:
+        """The candidates, and the test inputs that were not stopped as ambiguous."""
         backend = job.runtime.backend
-        unsettled = backend.open_inputs(task)
+        unsettled, to_judge = backend.open_inputs(task), list(range(len(task.test)))
 
         def run(allotted: tuple[Channel[Any], Share]) -> list[Candidate]:
             channel, share = allotted
@@ -152,15 +153,13 @@ class Solver(Module):
             if sources:
                 on_stage(f"stage {number}: {', '.join(dict.fromkeys(s.channel for s in sources))}")
             candidates += [item for made in backend.map(run, shares) for item in made]
-            unsettled = [
-                index
-                for index in unsettled
-                if not stage.stop.reached(tally(task.kind, candidates, index))
-            ]
+            votes = {index: tally(task.kind, candidates, index) for index in unsettled}
+            unsettled = [index for index in unsettled if not stage.stop.reached(votes[index])]
+            to_judge = [at for at in to_judge if not stage.stop.leaves_open(votes.get(at, []))]
             settled = not unsettled if task.test else any(item.verified for item in candidates)
             if settled or job.halt:
                 break
-        return candidates
+        return candidates, to_judge
 
     def _explain(self, job: Job, stages: list[Allotted], *, has_model: bool) -> None:
         if job.runtime.backend.buys_candidates and not has_model and self.plan.most_calls():

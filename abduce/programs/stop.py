@@ -7,11 +7,25 @@ from typing import Any
 from pydantic import PositiveFloat, PositiveInt
 
 from abduce.programs.vote import Rank
-from abduce.tasks.settings import Settings
+from abduce.tasks.settings import Settings, added
 
 PAPER_VOTES = 6
 PAPER_SHARE = 0.25
 ROUNDING = 1e-9
+
+
+def contenders(ranks: Sequence[Rank]) -> list[Rank]:
+    """The answers to one input that verified programs give, if they give several.
+
+    The search's runners-up do not count once it, or a model's program, has chosen its first rule.
+    """
+    chosen = any(rank.proven and any(b.is_search for b in rank.backers) for rank in ranks)
+    verified = [
+        rank
+        for rank in ranks
+        if any(backer.verified and not (chosen and backer.rival) for backer in rank.backers)
+    ]
+    return verified if len(verified) > 1 else []
 
 
 class Stop(Settings):
@@ -29,6 +43,10 @@ class Stop(Settings):
     """It comes from a verified model-written program, or from a search that is sure."""
     paper: bool = False
     """It has six votes and over a quarter of all, and no other answer has two."""
+    ambiguous: bool = added(False)
+    """It is as for `verified`, and another verified program differs. More samples cannot tell
+    which was meant, so no judge is asked either.
+    """
 
     def reached(self, ranks: Sequence[Rank]) -> bool:
         if not ranks or not ranks[0].votes:
@@ -44,7 +62,12 @@ class Stop(Settings):
             or self.by_weight(first.weight, rest[0].weight if rest else 0)
             or (self.verified and first.proven)
             or (self.paper and stands_alone)
+            or self.leaves_open(ranks)
         )
+
+    def leaves_open(self, ranks: Sequence[Rank]) -> bool:
+        """Whether the rule `ambiguous` is set and holds."""
+        return self.ambiguous and bool(contenders(ranks)) and ranks[0].proven
 
     def by_weight(self, first: Any, second: Any) -> Any:
         """`lead` and `support`, from the two leading answers' weights: numbers, or arrays."""

@@ -181,9 +181,10 @@ class Verdict(BaseModel):
         if not marks:
             raise ValueError("the verdict has no FIRST: line")
         first_text, *rest = _SECOND.split(reply[marks[-1].end() :], maxsplit=1)
-        if not (first := Choice.read(first_text, kind)):
+        choice: Any = cls.model_fields["first"].annotation  # a subclass has its own
+        if not (first := choice.read(first_text, kind)):
             raise ValueError("FIRST: is followed by neither a label nor an answer")
-        second = Choice.read(rest[0], kind) if rest else None
+        second = choice.read(rest[0], kind) if rest else None
         return cls(first=first, second=second, reasons=reply[: marks[-1].start()].strip("\n *#"))
 
     @property

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from abduce.errors import InputError
 from abduce.tasks.files import read_limited
@@ -25,6 +25,13 @@ class Settings(BaseModel):
 
 _KNOWN_KEYS: set[str] = set()
 M = TypeVar("M", bound=BaseModel)
+
+
+def added(default: Any) -> Any:
+    """An option that earlier releases lack. It is not written out while it has its default, so
+    that what they stored keeps its digest, and with it its budget and its progress.
+    """
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -100,10 +100,10 @@ class TestAuto:
     def test_one_verified_program_with_nothing_against_it_is_enough(self, serve, found):
         assert run(serve(RIGHT), "auto", search=finds(*found)).calls == 1
 
-    def test_it_escalates_while_candidates_disagree(self, serve):
-        server = serve({"write": in_turn(OVERFIT, RIGHT), "answer": answer("olleh")})
-        result = run(server, "auto", search=finds(rule("text[::-1]", sure=False)))
-        assert (result.answers, result.calls) == (["olleh"], 4)
+    def test_it_escalates_while_no_program_fits(self, serve):
+        server = serve({"write": in_turn(WRONG, RIGHT), "repair": WRONG, "answer": answer("olleh")})
+        result = run(server, "auto", search=finds())
+        assert (result.answers, result.calls) == (["olleh"], 5)
 
     def test_it_ends_with_every_channel_and_the_judge(self, serve):
         task = make_task([([[1, 2]], [[2, 1]])], [[[3, 4]]])

@@ -1,19 +1,27 @@
 """Direct answers, from the task's text or from its text and a picture."""
 
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import dspy
 
 from abduce.programs.channels.base import Channel
+from abduce.programs.job import Job
 from abduce.programs.source import Need, Requests, SampledSource, Tunable, View
-from abduce.programs.steps import AnswerDirectly
+from abduce.programs.steps import AnswerDirectly, AnswerTogether
+from abduce.signatures.answers import fits_a_line
 from abduce.tasks import Task
+from abduce.tasks.settings import added
 
 
 class TextSource(SampledSource):
     channel: str = "text"
     view: View = "cells"
     think_longer: bool = False
+    together: bool = added(False)
+    """For text and values: one call answers all open test inputs. Any that its reply leaves
+    out are then asked about one by one.
+    """
 
     tunable: ClassVar[Tunable] = SampledSource.tunable | {"think_longer": (False, True)}
     per_input: ClassVar[bool] = True
@@ -23,7 +31,8 @@ class TextSource(SampledSource):
         return None
 
     def needs(self) -> list[Need]:
-        return [Need(AnswerDirectly, self.samples)]
+        steps = [AnswerDirectly, AnswerTogether] if self.together else [AnswerDirectly]
+        return [Need(step, self.samples) for step in steps]
 
     def first_requests(self) -> Requests:
         return Requests(self.needs()[0], f"{self.view} {self.think_longer} {self.picture}")
@@ -50,9 +59,22 @@ class TextChannel(Channel[TextSource]):
             picture=source.picture,
             view=source.view,
         )
+        self.answer_all = None
+        if source.together:
+            self.answer_all = AnswerTogether(source.samples, think_longer=source.think_longer)
 
     def forward(self, task: Task) -> dspy.Prediction:
-        return self.answer(task=task)
+        job = Job.current()
+        if not (self.answer_all and fits_a_line(task.kind) and len(job.open_inputs(task)) > 1):
+            return self.answer(task=task)
+        made = {(item.sample, item.asked): item for item in self.answer_all(task=task).candidates}
+        missed = {place for place, item in made.items() if not item.answers}
+        # After a failure that may pass, a rerun gets the one call and has no use for these.
+        if missed and not (job.halt or job.incomplete):
+            for item in self.answer(task=task, only=missed).candidates:
+                place = item.sample, item.asked
+                made[place] = replace(item, cost=item.cost.plus(made[place].cost))
+        return dspy.Prediction(candidates=list(made.values()))
 
 
 class ImageChannel(TextChannel):

@@ -1,5 +1,6 @@
-"""The candidates as a judge sees them: anonymous, in a given order, and cut to fit its context."""
+"""The full view for a judge: every candidate's trace, anonymous, and cut to fit its context."""
 
+import random
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,10 +28,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Docket:
+class FullView:
     entries: list[Entry]
     shortened: int
     answers_dropped: int
+
+    def shuffled(self, chance: random.Random) -> list[Entry]:
+        return chance.sample(self.entries, len(self.entries))
 
     def render(self, order: Sequence[Entry]) -> str:
         """Each answer is written once, where it first comes."""
@@ -65,7 +69,7 @@ def label(position: int) -> str:
     return (letters[position // 26 - 1] if position >= 26 else "") + letters[position % 26]
 
 
-def fit(groups: Sequence[Sequence[Entry]], room: int) -> Docket:
+def fit(groups: Sequence[Sequence[Entry]], room: int) -> FullView:
     """Fit candidates, grouped by answer and best supported first, into `room` tokens.
 
     Room goes first to the distinct answers, then to one trace for each, then to the duplicates.
@@ -82,15 +86,24 @@ def fit(groups: Sequence[Sequence[Entry]], room: int) -> Docket:
     duplicates, _, duplicates_cut = _share(listed, room - ENTRY_TOKENS * len(listed))
     unlisted = [entry.answer for entry in spare[len(listed) :]]
     leaders = [replace(entry, unlisted=unlisted.count(entry.answer)) for entry in leaders]
-    return Docket(
+    return FullView(
         leaders + duplicates, cut + duplicates_cut + len(unlisted), len(groups) - len(kept)
     )
 
 
+def without_tags(text: str) -> str:
+    """So that what one candidate says cannot pose as another."""
+    return text.replace("</candidate", "</ candidate").replace("<candidate", "< candidate")
+
+
 def _without_answer(entry: Entry) -> Entry:
-    """A trace ends by spelling out its answer, which is shown anyway; nor may it close its tag."""
-    trace = entry.trace.replace("</candidate", "</ candidate").replace("<candidate", "< candidate")
-    trace = trace.strip().removesuffix(fenced(entry.answer)).removesuffix(f"\n{entry.answer}")
+    """A trace ends by spelling out its answer, which is shown anyway."""
+    trace = (
+        without_tags(entry.trace)
+        .strip()
+        .removesuffix(fenced(entry.answer))
+        .removesuffix(f"\n{entry.answer}")
+    )
     if "\n" in entry.answer:
         trace = trace.replace(entry.answer, "(the same as this candidate's final answer)")
     return replace(entry, trace=trace.strip())
