@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from abduce.programs.steps import Step as Step
     from abduce.programs.steps import Summarize as Summarize
     from abduce.programs.steps import Write as Write
+    from abduce.sandbox import allow_libraries as allow_libraries
     from abduce.signatures import Answer as Answer
     from abduce.signatures import Hypothesis as Hypothesis
     from abduce.signatures import Program as Program
@@ -87,6 +88,7 @@ _HOMES = {
     "score_submission": "eval",
     "compile": "optimize.compiling",
     "tune": "optimize.tuning",
+    "allow_libraries": "sandbox",
     "apply": "tables",
     "fill": "tables",
 }

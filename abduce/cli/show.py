@@ -157,6 +157,8 @@ def _verdict(solved: Result) -> str:
         return "Unsolved."
     if not fit:
         return "Unverified: no program stands behind these answers."
+    if fit.fault:
+        return "Unverified: the program answers only for the inputs that it was shown."
     reproduces = f"the program reproduces {fit.passed} of {counted(fit.total, 'example')}"
     if solved.status == "verified":
         return f"Verified: {reproduces}."

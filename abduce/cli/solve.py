@@ -35,6 +35,7 @@ def solve(
     offline: options.Offline = False,
     seed: options.Seed = 0,
     kind: options.Kind = None,
+    allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the rule behind one task's examples, and answer its test inputs."""

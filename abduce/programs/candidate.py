@@ -54,6 +54,8 @@ class Fit(NamedTuple):
     """The first failing example, in words that a model can repair from."""
     behaviour: str = ""
     """Equal for two programs that return the same on every training example."""
+    fault: str = ""
+    """Why it is no rule, though it gives every example's output. It then counts as passing none."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from abduce.cache import digest
 from abduce.cache.runs import recall, remember
 from abduce.programs.candidate import Candidate, Fit
-from abduce.sandbox import Outcome
+from abduce.sandbox import Outcome, audit
 from abduce.signatures import wording
 from abduce.tasks import Task, Value
 
@@ -33,7 +33,8 @@ class Checker:
         size = len(task.train)
         fit = Fit(size - len(wrong), size, failure, digest(keys[:size]))
         answers = {at: out.value for at, out in enumerate(outcomes[size:]) if not out.error}
-        return replace(candidate, program=program, fit=fit, answers=answers)
+        candidate = replace(candidate, program=program, fit=fit, answers=answers)
+        return candidate if wrong or trusted else self._audited(candidate, program, fit)
 
     def printed(self, code: str, variables: dict[str, Value]) -> str:
         """What a model's experiment prints. Kept, since the next request quotes it."""
@@ -45,6 +46,21 @@ class Checker:
         )
         remember(key, output)
         return output
+
+    def _audited(self, candidate: Candidate, program: str, fit: Fit) -> Candidate:
+        """A program that only looks its examples up, or is unsteady, passes none of them."""
+        task, sandbox = self.task, self.job.runtime.sandbox
+        found = audit(sandbox, program, task.train, task.test, as_array=task.kind.takes_array)
+        if not found.fault:
+            return candidate
+        self.job.notes.add(f"A program gave every example's output, but {found.fault}.")
+        failure = (
+            f"It gives every example's output, but {found.fault}. Write one rule that works each "
+            "output out from its input alone, and that holds for inputs you have not seen."
+        )
+        answers = {at: value for at, value in candidate.answers.items() if at in found.answers}
+        fit = fit._replace(passed=0, failure=failure, fault=found.fault)
+        return replace(candidate, fit=fit, answers=answers)
 
     def _run(self, program: str, inputs: list[Value], trusted: bool) -> list[Outcome]:
         key = None if trusted else self._key("run", program, inputs)

@@ -113,6 +113,8 @@ class Result(dspy.Prediction):
         """Raises `NoRuleError` with no program, and `ValueError` if it fails on `value`."""
         if self.lead is None or self.lead.program is None:
             raise NoRuleError("no program was found")
+        if self.lead.fit and self.lead.fit.fault:
+            raise NoRuleError(f"the program is no rule: {self.lead.fit.fault}")
         kind, trusted = self.task.kind, self.lead.is_search
         [outcome] = sandbox.shared().run(
             self.lead.program, [plain(value)], as_array=kind.takes_array, trusted=trusted

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pprint import pformat
 from typing import NamedTuple
 
 from abduce import sandbox
@@ -16,7 +17,7 @@ from abduce.programs.export import exported
 from abduce.programs.plan import DEFAULT_PLAN
 from abduce.search import Rule
 from abduce.search.confidence import Check, Confidence, Rival
-from abduce.search.text import unread_checks
+from abduce.search.text import MIN_SUPPORT, unread_checks
 from abduce.signatures.wording import MAX_TESTS_SHOWN
 from abduce.tables import columns
 from abduce.tables.fallbacks import avoiding_fallbacks
@@ -30,6 +31,7 @@ from abduce.tasks import Task
 EXAMPLES_SHOWN = 12
 FAILURES_ADDED = 4
 ROUNDS = 4
+UNLISTED = "not among the inputs that the model listed"
 PLACEHOLDER = re.compile(r"#?n/?a|nan|null|none|tbd|\\N|[-?.]+", re.IGNORECASE)
 
 
@@ -144,11 +146,13 @@ class Learner:
         """The best of a model's programs. They and a rule of the search are each other's rivals."""
         view, searched = request.view, request.searched
         written = [item for item in result.candidates if item.verified and not item.is_search]
-        if (lead := result.lead) and lead.program and not lead.is_search:
+        if (lead := result.lead) and not lead.is_search and _may_be_a_rule(lead, result.task):
             written.insert(0, lead)
         fits = [_fitted(view, item, examples) for item in {c.program: c for c in written}.values()]
-        if not fits:
-            return None
+        if not any(found.is_acceptable for found in fits) and not request.offered:
+            fits = _listed(view, result, examples) or fits
+        if not fits or not fits[0].is_general:
+            return next(iter(fits), None)
         best = min(fits, key=lambda found: len(found.missed))
         equal = [found for found in fits if len(found.missed) == len(best.missed)]
         if searched and request.offered:
@@ -233,6 +237,43 @@ def _fitted(view: View, candidate: Candidate, examples: Sequence[Example]) -> Fi
     best = rule.answers([view.input(item.cells) for item in examples]).best
     missed = {at: best(at) for at, item in enumerate(examples) if best(at) != item.output}
     return Fitted(view, candidate, rule, examples, missed, has_exceptions=bool(missed))
+
+
+def _may_be_a_rule(lead: Candidate, task: Task) -> bool:
+    """The solver audits a program that gives every example. One that misses a slip may do too."""
+    if not (lead.program and lead.fit) or lead.fit.fault:
+        return False
+    if lead.verified or lead.fit.passed < MIN_SUPPORT:
+        return True
+    outcomes = sandbox.shared().run(lead.program, [example.input for example in task.train])
+    given = [pair for pair, own in zip(task.train, outcomes, strict=True) if own.value == pair[1]]
+    return not (given and sandbox.audit(sandbox.shared(), lead.program, given, task.test).fault)
+
+
+def _listed(view: View, result: Result, examples: Sequence[Example]) -> list[Fitted]:
+    """From programs that only list what they were shown: a table of those rows, and of no other."""
+    typed = {view.input(item.cells): item.output for item in examples}
+    given: dict[object, set[str]] = {}
+    for item in result.candidates:
+        for at, answer in item.answers.items() if item.fit and item.fit.fault else ():
+            value = result.task.test[at]
+            given.setdefault(value if isinstance(value, str) else tuple(value), set()).add(answer)
+    table = {value: min(answers) for value, answers in given.items() if len(answers) == 1} | typed
+    if len(table) == len(typed):
+        return []
+    key = "value" if len(view.places) == 1 else "tuple(value)"
+    program = (
+        f"TABLE = {pformat(table)}\n\n\ndef transform(value):\n    return TABLE.get({key}, '')\n"
+    )
+    check = Check(
+        f"KEYS = {[*table]!r}\n\ndef familiar(value, _):\n    return {key} in KEYS", UNLISTED
+    )
+    sentence = (
+        "Look the answer up. A model listed it for the inputs that it was shown, and gave no rule."
+    )
+    found = _fitted(view, Candidate(rule=sentence, program=program), examples)
+    rule = replace(found.rule, confidence=Confidence(checks=(check,)))
+    return [replace(found, rule=rule, is_general=False)]
 
 
 def _rival(found: Fitted, columns: int) -> Rival:

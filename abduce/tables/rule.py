@@ -90,7 +90,9 @@ class TableRule:
 
     def require_runnable(self) -> None:
         if errors := sandbox.shared().map(self._loading, [None], trusted=self.trusted).errors:
-            raise InputError(f"the rule cannot be run: {errors[0].splitlines()[0]}")
+            cause = errors[0].splitlines()[0]
+            advice = ": allow it with --allow" * cause.startswith("ModuleNotFoundError")
+            raise InputError(f"the rule cannot be run: {cause}{advice}")
 
     def file(self) -> str:
         """The program, which runs anywhere, then a record of the rest."""

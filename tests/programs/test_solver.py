@@ -13,7 +13,7 @@ from abduce.tasks import make_task
 from tests.programs.common import REVERSE, RIGHT, WRONG, in_turn, plan, run, source
 from tests.scripted import Reply, answer, program
 
-OVERFIT = program("{'abc': 'cba', 'xy': 'yx'}.get(text, text)")
+OVERFIT = program("text[::-1] if len(text) < 4 else text")
 
 
 def finds(*rules):

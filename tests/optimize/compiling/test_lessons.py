@@ -13,7 +13,7 @@ from tests.optimize.compiling.pupil import task
 from tests.scripted import answer, program
 
 RIGHT, FAILING = program("n * 2", "n"), program("n", "n")
-OVERFITTED = program("{101: 202, 103: 206}.get(n, 0)", "n")
+OVERFITTED = program("2 * n if n < 104 else 0", "n")
 
 
 @pytest.fixture
