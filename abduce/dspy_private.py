@@ -36,6 +36,7 @@ HOMES = {
     "StdlibTransport": "dspy._vendor.lm15.transports",
     "TransportError": "dspy._vendor.lm15.transports",
     "_retry_after_seconds": "dspy._vendor.lm15.providers.base",
+    "multipart_form_body": "dspy._vendor.lm15.providers.common",
     "parse_sse": "dspy._vendor.lm15.sse",
 }
 

@@ -27,6 +27,7 @@ CALLS = {
     "serialize_object": (1, ""),
     "lookup": (1, ""),
     "openai_model_has_cache_options": (1, ""),
+    "multipart_form_body": (0, "fields files"),
     "parse_sse": (1, ""),
     "prepare": (3, "rollout_id"),
 }

@@ -100,8 +100,10 @@ class Ledger:
         held = self._change(lambda book: None)["batches"]
         return {label: units / _UNITS_PER_USD for label, units in held.items()}
 
-    def release_unconfirmed(self) -> None:
-        self._change(lambda book: book.update(unconfirmed=0))
+    def release_unconfirmed(self, usd: float) -> None:
+        self._change(
+            lambda book: book.update(unconfirmed=max(0, book["unconfirmed"] - _units(usd)))
+        )
 
     def _add(self, by_owner: dict[str, int], units: int) -> None:
         by_owner[self._owner] = max(0, by_owner.get(self._owner, 0) + units)

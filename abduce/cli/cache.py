@@ -16,6 +16,7 @@ STORES = {
     "replies": "model replies",
     "runs": "program runs and searches",
     "ledger": "budget accounts",
+    "batches": "batches to collect",
 }
 
 
@@ -66,23 +67,33 @@ def release(
         Path | None,
         typer.Argument(metavar="[RUN]", help="An eval's --out folder.  [default: all other jobs]"),
     ] = None,
+    batches: Annotated[
+        bool, typer.Option("--batches", help="Also give up the batches that were never collected.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Free what dropped or abandoned calls hold of a budget, once the bill shows none of it."""
     from abduce.cache import accounts_in, cache_dir, dollars
+    from abduce.cache.journal import Journal
 
     directory = (run or cache_dir()) / "ledger"
     if run and not directory.is_dir():
         raise InputError(f"{run} has no ledger: give the --out folder of a run that called a model")
-    holding = [account for account in accounts_in(directory) if account.balance().unconfirmed]
-    if not holding:
+    held = {
+        account: (account.balance().unconfirmed, account.batches() if batches else {})
+        for account in accounts_in(directory)
+    }
+    amounts = [usd + sum(batched.values()) for usd, batched in held.values() if usd or batched]
+    if not amounts:
         say("Nothing is unconfirmed.")
         return
-    total = dollars(sum(account.balance().unconfirmed for account in holding))
-    amount = f"{total} of unconfirmed spend in {counted(len(holding), 'job')}"
+    amount = f"{dollars(sum(amounts))} of unconfirmed spend in {counted(len(amounts), 'job')}"
     if not yes:
         question = f"Release {amount}? If any of it was billed, a cap can be passed by that much."
         typer.confirm(question, abort=True, err=True)
-    for account in holding:
-        account.release_unconfirmed()
+    for account, (usd, batched) in held.items():
+        account.release_unconfirmed(usd)
+        for label in batched:
+            account.settle_batch(label, paid=0)
+            Journal().remove(label)
     say(f"Released {amount}.")

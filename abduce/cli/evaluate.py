@@ -36,6 +36,7 @@ def evaluate(
     config: options.Config = None,
     max_tokens: options.MaxTokens = None,
     effort: options.Effort = None,
+    batch: options.Batch = False,
     budget: options.Budget = None,
     limit: Annotated[
         int | None, Option(metavar="N", min=1, help="Run a sample of N tasks, drawn by --seed.")
@@ -84,6 +85,7 @@ def evaluate(
         config=config,
         max_tokens=max_tokens,
         effort=effort,
+        batch=batch,
         budget=budget,
         out=out,
         metric=metric,

@@ -55,6 +55,10 @@ Effort = Annotated[
         "--effort", help="How hard models think: off, minimal, low, medium, high, xhigh or max."
     ),
 ]
+Batch = Annotated[
+    bool,
+    Option("--batch", help="Pay half, by the provider's batch API. Each stage may take a day."),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the most it can cost, and call nothing.")]
 Offline = Annotated[bool, Option("--offline", help="Use cached replies only.")]
 Seed = Annotated[int, Option("--seed", help="Seeds shuffles, splits and samples of tasks.")]

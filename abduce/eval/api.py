@@ -22,6 +22,7 @@ def evaluate(
     config: Config | Path | str | None = None,
     max_tokens: int | None = None,
     effort: str | None = None,
+    batch: bool = False,
     budget: float | None = None,
     out: Path | str | None = None,
     metric: MetricLike = None,
@@ -53,6 +54,7 @@ def evaluate(
         config: In place of ./abduce.toml.
         max_tokens: The limit on one reply, for every model.
         effort: How hard every model thinks, from "off" to "max".
+        batch: Pay half, by the providers' batch APIs. Each stage may then take a day.
         budget: The most dollars to spend, over all restarts. A model with a price needs it.
         out: A folder to keep the run in, or to resume it from.
         metric: A function of (wanted, got) that gives a bool or a grade from 0 to 1, or a name

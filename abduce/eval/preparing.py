@@ -46,6 +46,7 @@ class Options:
     config: Config | Path | str | None
     max_tokens: int | None
     effort: str | None
+    batch: bool
     budget: float | None
     out: Path | str | None
     metric: MetricLike
@@ -126,7 +127,7 @@ def _check_options(options: Options) -> None:
 
 def _models(options: Options) -> Models:
     settings: dict[str, Any] = {"budget": options.budget or 0, "offline": options.offline}
-    settings |= {"max_tokens": options.max_tokens, "effort": options.effort}
+    settings |= {"max_tokens": options.max_tokens, "effort": options.effort, "batch": options.batch}
     models = Models(options.model, config=options.config, **settings)
     if is_own_module(options.plan) and not models.names and dspy.settings.lm:
         # The module would call it anyway, and so it comes under the cache and the cap.

@@ -101,10 +101,13 @@ class Budget:
             self.spent_usd += paid
             self._settled.notify_all()
 
-    def unconfirmed_advice(self) -> str:
-        """How to get back what dropped calls hold."""
+    @property
+    def release_command(self) -> str:
         run = f" {shlex.quote(str(self.directory.parent))}" if self.directory else ""
-        return f"If the provider's bill does not show it, `abduce cache release{run}` frees it"
+        return f"abduce cache release{run}"
+
+    def unconfirmed_advice(self) -> str:
+        return f"If the provider's bill does not show it, `{self.release_command}` frees it"
 
     def shortfall(self, usd: float) -> BudgetError:
         """The error for a call of up to `usd` that cannot be made to fit."""

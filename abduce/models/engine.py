@@ -12,6 +12,7 @@ from typing import Any
 from dspy.lm15 import Request
 
 from abduce.errors import ProviderError, StoppedError, StorageError
+from abduce.models.batches.rounds import Rounds
 from abduce.models.budget import Budget, Reservation
 from abduce.models.conduct import Overruns, Truncations
 from abduce.models.delegate import Delegate
@@ -52,6 +53,7 @@ class Engine:
         self._overruns = Overruns(profile)
         self._truncations = Truncations()
         self._senders: dict[str | None, Wire | Delegate] = {}
+        self._rounds: Rounds | None = None
         self._guard = threading.Lock()
         self._pacing = threading.Lock() if profile.config.requests_per_minute else nullcontext()
         self._next_turn = 0.0
@@ -73,20 +75,34 @@ class Engine:
                 reply = self._replies.find(call)
                 if not reply or _is_paused(reply, profile):
                     try:
-                        return self._buy(call), False
+                        return self._batched(call) if profile.is_batched else self._buy(call), False
                     except (ProviderError, StorageError) as error:
                         self._budget.halt(error)
                         raise
         self._truncations.note(profile, reply)
         return reply, True
 
+    def is_under(self, budget: Budget) -> bool:
+        return budget is self._budget
+
     def also_under(self, budget: Budget, offline: bool) -> "Engine":
         """An engine whose calls count against `budget` as well as against this one's."""
         others = [other for other in self._budgets if not other.has_account_of(budget)]
         offline |= self._offline
-        if budget is self._budget and offline == self._offline:
+        if self.is_under(budget) and offline == self._offline:
             return self
         return Engine(self.profile, budget, offline, others)
+
+    def _batched(self, call: Call) -> Reply:
+        with self._guard:
+            if not self._rounds:
+                self._rounds = Rounds(self.profile, self._budget)
+                announce(self.profile)
+        with self._slots:
+            self._truncations.check(call.profile)
+            reply = self._rounds.reply(call)
+        self._note_finish(call.profile, reply)
+        return reply
 
     def _buy(self, call: Call) -> Reply:
         self._set_aside_room()
@@ -245,7 +261,8 @@ class Engine:
 
 def _is_paused(reply: Reply, profile: Profile) -> bool:
     """Whether the provider stopped it short of our limit, and can go on with it."""
-    return bool(reply.continuation) and reply.tokens.output < (profile.max_tokens or 0)
+    has_room = reply.tokens.output < (profile.max_tokens or 0)
+    return bool(reply.continuation) and has_room and not profile.is_batched
 
 
 def _nothing_to_free() -> None:

@@ -11,7 +11,7 @@ from abduce.cache import digest
 from abduce.dspy_private import openai_model_has_cache_options
 from abduce.errors import InputError
 from abduce.models import catalog, limits, trust
-from abduce.models.config import Effort, ModelConfig
+from abduce.models.config import Effort, ModelConfig, Price
 from abduce.models.effort import Thinking, claude_budget
 from abduce.models.endpoint import THROUGH_DSPY, Endpoint
 from abduce.models.prices import FREE, Prices, Tiers
@@ -22,6 +22,8 @@ UNKNOWN_CONTEXT = 32_000
 CACHE_WRITE_SURCHARGE = 1.25
 DISCOUNT = 0.5
 """The share of the usual price that is paid in a batch, and on a flex tier."""
+BATCH_PROVIDERS = ("openai", "openai-chat", "anthropic", "gemini")
+BATCH_CONCURRENCY = 10_000
 MIN_TIMEOUT_SECONDS = 3600
 SLOWEST_TOKENS_PER_SECOND = 20
 
@@ -40,6 +42,7 @@ class Profile:
     """The file that configures it."""
     is_trusted: bool = True
     users_lm: UsersLM | None = None
+    is_batched: bool = False
 
     @classmethod
     def of(cls, name: str, config: ModelConfig, **fields: Any) -> "Profile":
@@ -67,6 +70,21 @@ class Profile:
             return cls.of(model, ModelConfig(model=model, price=FREE))
         except InputError:
             return cls.of(model, ModelConfig(model=f"hosted_vllm/{model}", price=FREE))
+
+    def batched(self) -> "Profile":
+        """At half price, through its provider's batch API. A free model is called as usual."""
+        endpoint = self.endpoint
+        if self.is_free:
+            return self
+        if endpoint.provider not in BATCH_PROVIDERS or endpoint.route == THROUGH_DSPY:
+            raise InputError(
+                f"--batch cannot halve the price of {self.name}: that takes an openai/, "
+                "anthropic/ or gemini/ model, named by --model or in the config"
+            )
+        is_limited = "concurrency" in endpoint.config.model_fields_set
+        overrides = self.overrides | ({} if is_limited else {"concurrency": BATCH_CONCURRENCY})
+        prices = replace(self.prices, share=DISCOUNT)
+        return replace(self, prices=prices, overrides=overrides, is_batched=True)
 
     def for_kind(self, kind: str | None) -> "Profile":
         return self if kind == self.kind else replace(self, kind=kind)
@@ -150,9 +168,14 @@ class Profile:
         slowest = (self.max_tokens or 0) / SLOWEST_TOKENS_PER_SECOND
         return self.config.timeout or max(MIN_TIMEOUT_SECONDS, slowest)
 
-    @property
+    @cached_property
     def tiers(self) -> Tiers:
-        return self.prices.charged
+        """With any discount."""
+        share = self.prices.share
+        return {
+            above: Price(**{name: rate and share * rate for name, rate in price})
+            for above, price in self.prices.charged.items()
+        }
 
     @property
     def is_free(self) -> bool:

@@ -33,6 +33,7 @@ class Models:
         offline: Use cached replies only.
         max_tokens: The limit on a reply, for every model.
         effort: The `reasoning_effort`, for every model.
+        batch: Pay half, by the providers' batch APIs. A call may then wait for a day.
 
     Example:
         models = Models("anthropic/claude-sonnet-5-5", budget=2.00, effort="low")
@@ -48,10 +49,12 @@ class Models:
         offline: bool = False,
         max_tokens: int | None = None,
         effort: str | None = None,
+        batch: bool = False,
     ) -> None:
         self.config = config if isinstance(config, Config) else load_config(config)
         self.budget = budget if isinstance(budget, Budget) else Budget(budget)
         self.offline = offline
+        self.batch = batch
         given = {"max_tokens": max_tokens, "reasoning_effort": effort}
         self._overrides = {name: value for name, value in given.items() if value is not None}
         validated(ModelConfig, {"model": "any", **self._overrides}, "")
@@ -105,6 +108,11 @@ class Models:
         """
         is_metered = isinstance(lm, MeteredLM)
         own = None if is_metered else UsersLM(lm)
+        is_elsewhere = is_metered and not lm.metered_engine.is_under(self.budget)
+        if is_elsewhere and not lm.profile.is_free and (self.batch or lm.profile.is_batched):
+            raise InputError(
+                f"a batch has one budget: give {lm.profile.name} by name, not as an LM"
+            )
         with self._guard:
             for (name, _), known in self._profiles.items():
                 metered = self._metered.get(name)
@@ -161,13 +169,14 @@ class Models:
         listed = self.config.models.get(name) or self._listed(name)
         is_role = self._roles is self.config.roles and name in self._roles.values()
         is_from_file = listed or is_role
-        return Profile.of(
+        profile = Profile.of(
             name,
             listed or validated(ModelConfig, {"model": name}, ""),
             overrides=self._overrides,
             source=self.config.path if is_from_file else None,
             is_trusted=not is_from_file or self.config.is_trusted,
         )
+        return profile.batched() if self.batch else profile
 
     def _adopted(self, name: str, users_lm: UsersLM) -> Profile:
         listed = self._listed(users_lm.lm.model)
@@ -180,7 +189,7 @@ class Models:
         )
         if is_found and not (endpoint.is_local or trust.is_price_confirmed(endpoint)):
             raise trust.refusal(name, [trust.UNCONFIRMED_PRICE], self.config.path)
-        return profile
+        return profile.batched() if self.batch else profile
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_guard": None}

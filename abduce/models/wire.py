@@ -12,7 +12,7 @@ from typing import Any
 from dspy import lm15
 
 from abduce.dspy_private import ConnectError, StdlibTransport, TransportError
-from abduce.models.dialects import DIALECTS, Reading, at
+from abduce.models.dialects import DIALECTS, Frame, Reading, at
 from abduce.models.endpoint import THROUGH_DSPY
 from abduce.models.failures import AttemptFailed, Unusable, meaning
 from abduce.models.frames import Frames, Overlong, Stalled
@@ -52,7 +52,7 @@ class Wire:
             message_for(profile, request, self._key, profile.stream, more)
         ) as response:
             reading = self._read(response, on_output)
-        reply = self.reply(reading, profile.max_tokens, time.monotonic() - started)
+        reply = self._reply(reading, profile.max_tokens, time.monotonic() - started)
         read = reply.tokens.input
         if profile.endpoint.provider == "ollama" and was_cut_by_ollama(texts_of(request), read):
             raise AttemptFailed(
@@ -87,7 +87,20 @@ class Wire:
         except TransportError as error:
             raise self.cut_short(error) from None
 
-    def reply(self, reading: Reading, limit: int | None, seconds: float) -> Reply:
+    def whole_reply(self, body: Frame, limit: int | None) -> Reply:
+        """From the body of a response, as a batch gives it."""
+        reading = Reading()
+        try:
+            self._dialect.read(body, reading)
+            if error := body.get("error") or reading.error:
+                raise self.meaning(error, 200, began=self._dialect.is_output(body))
+            if not reading.finish:
+                raise self.cut_short("it has no reason to finish")
+            return replace(self._reply(reading, limit, seconds=0.0), continuation="")
+        except MALFORMED as error:
+            raise self.cut_short(f"it is malformed ({error})") from None
+
+    def _reply(self, reading: Reading, limit: int | None, seconds: float) -> Reply:
         text = self._scrubber.scrubbed("".join(reading.pieces))
         finish = "content_filter" if reading.refused else str(reading.finish)
         if len(text) > MAX_REPLY_CHARACTERS:
