@@ -6,7 +6,9 @@ from tests.tables.samples import write_csv
 
 def test_a_reply_that_a_second_round_reuses_is_priced_once(serve):
     model = serve(
-        program("{'Peru': 'Lima', 'Egypt': 'Cairo', 'Norway': 'Oslo', 'Cuba': 'Havana'}[text]")
+        program(
+            "{'Peru': 'Lima', 'Egypt': 'Cairo', 'Norway': 'Oslo', 'Cuba': 'Havana'}.get(text, '?')"
+        )
     )
     rows = [["Peru", "Lima"], ["Egypt", "Cairo"], ["Norway", "Oslo"], ["Chad", ""]]
     place = Place(write_csv([["land", "city"], *rows]), ["city"], out="out.csv")
