@@ -1,7 +1,8 @@
 """fill and apply against a plain csv loop, and how often a filled cell is right.
 
 python -m benchmarks.tables            times and memory
-python -m benchmarks.tables level      memory at 10,000,000 rows
+python -m benchmarks.tables level      memory at 10,000,000 rows, from a file and from a pipe
+python -m benchmarks.tables columns    three columns in one run, beside one
 python -m benchmarks.tables accuracy   the string sets, from three examples and no model
 """
 
@@ -10,13 +11,16 @@ import filecmp
 import json
 import os
 import random
+import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.common import PUBLIC_DATA, Row
@@ -39,7 +43,26 @@ with open(sys.argv[2], newline="") as source, open(sys.argv[3], "w", newline="")
 
 
 def run() -> list[Row]:
-    return [row for rule in RULES for row in _timed(rule)]
+    return [*(row for rule in RULES for row in _timed(rule)), *columns()]
+
+
+def columns(size: int = 1_000_000) -> list[Row]:
+    """A name is split into new columns, by examples on the command line."""
+
+    def command(*made: str) -> list[str]:
+        words = [sys.executable, "-m", "abduce", "fill", "large.csv", "--out", "out.csv"]
+        for first, last in islice(_name_pairs(), 4):
+            answers = {"last": last, "first": first, "initial": first[0]}
+            words += ["--example", f"{first} {last} => {' | '.join(map(answers.get, made))}"]
+        return [*words, "--from", "name", *(f"--column={name}" for name in made)]
+
+    commands = command("first", "last", "initial"), command("last")
+    with tempfile.TemporaryDirectory() as name:
+        _write_people(Path(name, "large.csv"), size)
+        rounds = [[_measured(c, Path(name))[0] for c in commands] for _ in range(ROUNDS)]
+    three, one = map(statistics.median, zip(*rounds, strict=True))
+    job = f"fill three columns, {size:,} CSV rows"
+    return [Row(job, f"{three:.2f} s", f"{one:.2f} s for one", f"{three / one:.2f}x")]
 
 
 def _timed(rule: str) -> list[Row]:
@@ -72,7 +95,7 @@ def _timed(rule: str) -> list[Row]:
 
 def level() -> list[Row]:
     """Peak memory of abduce's own process. Each sandbox holds one batch, whatever the file."""
-    peaks: dict[str, list[float]] = {"fill": [], "apply": []}
+    peaks: dict[str, list[float]] = {"fill": [], "apply": [], "apply in a pipe": []}
     with tempfile.TemporaryDirectory() as name:
         for size in (1_000_000, 10_000_000):
             _write_people(Path(name, "large.csv"), size)
@@ -81,6 +104,9 @@ def level() -> list[Row]:
             peaks["apply"].append(
                 _measured(_abduce("apply", "rule.py", "large.csv"), Path(name))[1]
             )
+            piped = shlex.join([*_abduce("apply", "rule.py", "-")[:-1], "-"])
+            shell = ["sh", "-c", f"cat large.csv | {piped} | cat"]
+            peaks["apply in a pipe"].append(_measured(shell, Path(name))[1])
     return [
         Row(
             f"{job}, 10,000,000 rows",
@@ -151,18 +177,27 @@ def _accuracy_row(name: str, n: Counter[str]) -> Row:
     )
 
 
-def _write_people(path: Path, size: int, rule: str = "initials") -> None:
-    """Five columns, some cells quoted, and nearly every name different."""
+def names(size: int) -> list[str]:
+    return [" ".join(pair) for pair in islice(_name_pairs(), size)]
+
+
+def _name_pairs() -> Iterator[list[str]]:
+    """Nearly all are different."""
     chance = random.Random(0)
     syllables = [a + b for a in "bcdfghjklmnprstvwz" for b in "aeiou"] + ["lé", "rö"]
     words = [
         "".join(chance.choices(syllables, k=chance.randint(2, 4))).title() for _ in range(50_000)
     ]
+    while True:
+        yield chance.choices(words, k=2)
+
+
+def _write_people(path: Path, size: int, rule: str = "initials") -> None:
+    """Five columns, some cells quoted, and nearly every name different."""
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "name", "city", "joined", "new"])
-        for at in range(size):
-            first, last = chance.choices(words, k=2)
+        for at, (first, last) in enumerate(islice(_name_pairs(), size)):
             joined = f"20{at % 25:02}-{at % 12 + 1:02}-{at % 28 + 1:02}"
             answer = RULES[rule].format(first, last) if at < 4 else ""
             writer.writerow([f"{at:08}", f"{first} {last}", CITIES[at % 7], joined, answer])
@@ -192,5 +227,7 @@ def _measured(command: list[str], folder: Path) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    for row in {"": run, "level": level, "accuracy": accuracy}["".join(sys.argv[1:])]():
+    for row in {"": run, "level": level, "columns": columns, "accuracy": accuracy}[
+        "".join(sys.argv[1:])
+    ]():
         print(" | ".join(row))

@@ -45,6 +45,7 @@ class Answering:
     """Answers given at the terminal, by row."""
     report: Report = field(default_factory=Report)
     _tried: bool = False
+    _seen: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[int]:
@@ -72,16 +73,7 @@ class Answering:
         faults = batch.faults(self._sources, self.target.place)
         for at, fault in faults.items():
             cells[at], doubts[at] = "", Doubt(fault)
-        existing, cleared = [] if self._is_new else batch.texts(self.target.place), []
-        for at in compress(range(size), existing):
-            if existing[at].strip() and at not in faults:
-                value = as_answer(existing[at])
-                answer = doubts.pop(at).answer if at in doubts else cells[at]
-                report.kept += 1
-                if answer not in (value, value.strip()) and inputs[at]:
-                    report.contradict(Contradiction(batch.numbers[at], value, answer))
-                cells[at] = ""
-                cleared += [at] * (not value)
+        cleared = self._keep(batch, inputs, cells, doubts, faults)
         if self.guess:
             for at, doubt in doubts.items():
                 cells[at] = doubt.answer
@@ -93,13 +85,40 @@ class Answering:
             cleared += [at for at in pending.at if not (cells[at] or at in doubts)]
         report.show(batch.numbers, inputs, cells)
         self._convert(cells, doubts)
-        for at in sorted(doubts):
-            report.doubt(batch.numbers[at], inputs[at], doubts[at])
+        for row, at in batch.rows_at(doubts):
+            report.doubt(row, inputs[at], doubts[at])
         report.rows += batch.size()
-        report.filled += size - cells.count("")
+        report.filled += batch.count_filled(cells)
         for at in cleared:
             cells[at] = CLEAR  # type: ignore[call-overload]
         return Answered(cells, doubts)
+
+    def _keep(
+        self,
+        batch: Batch,
+        inputs: list[Any],
+        cells: list[str],
+        doubts: dict[int, Doubt],
+        faults: dict[int, str],
+    ) -> list[int]:
+        """Drops the answers and doubts of rows that have a value. Returns those typed as blank."""
+        existing = [] if self._is_new else batch.texts(self.target.place)
+        if not any(existing):
+            return []
+        held = compress(range(len(cells)), existing)
+        kept = {
+            at: as_answer(existing[at]) for at in held if existing[at].strip() and at not in faults
+        }
+        against = {}
+        for at, value in kept.items():
+            answer = doubts.pop(at).answer if at in doubts else cells[at]
+            if answer not in (value, value.strip()) and inputs[at]:
+                against[at] = answer
+            cells[at] = ""
+        self.report.kept += batch.count(kept)
+        for row, at in batch.rows_at(against):
+            self.report.contradict(Contradiction(row, kept[at], against[at]))
+        return [at for at, value in kept.items() if not value]
 
     @cached_property
     def _sources(self) -> list[int]:
@@ -136,7 +155,7 @@ class Answering:
 
         def run() -> None:
             try:
-                future.set_result(self.rule.answers(inputs))
+                future.set_result(self.rule.answers(inputs, self._seen))
             except BaseException as error:
                 future.set_exception(error)
 

@@ -51,7 +51,9 @@ def _changes(answerings: Sequence[Answering], record: Recorder | None) -> Iterat
         return batch, columns
 
     waiting: deque[list[Pending]] = deque()
-    for batch in answerings[0].table.batches([at for own in answerings for at in own.columns]):
+    table, needed = answerings[0].table, [at for own in answerings for at in own.columns]
+    needs_whole_rows = record or any(own.rule.reads_blanks or own.typed for own in answerings)
+    for batch in table.batches(needed) if needs_whole_rows else table.condensed(needed):
         waiting.append([answering.start(batch) for answering in answerings])
         if (len(waiting) - 1) * len(answerings) >= min(os.cpu_count() or 1, MAX_IN_FLIGHT):
             yield finished(waiting.popleft())

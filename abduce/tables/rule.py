@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import decode_source
@@ -20,6 +20,8 @@ from abduce.tasks.files import read_limited
 from abduce.tasks.syntax import parse_source
 
 MAX_RULE_BYTES = 2**22
+MAX_SEEN = 100_000
+MAX_SEEN_CHARACTERS = 300
 _TAKES = re.compile(r"^# It takes (text|a number|a row of (\d{1,4}) texts?|.*)\.$", re.MULTILINE)
 _HINTS_A_ROW = re.compile(r"def transform\(\s*(?:row\b|\w+\s*:\s*list)")
 
@@ -73,17 +75,26 @@ class TableRule:
         names = [keys.get(name, name) for name in self.columns]
         return tuple(dict.fromkeys(names) if keys else names)
 
-    def answers(self, inputs: Sequence[Any]) -> Answers:
-        """Runs it in the sandbox. An input is a text, or a tuple of one for each column."""
-        distinct = dict.fromkeys(inputs)
+    def answers(self, inputs: Sequence[Any], seen: dict[Any, Any] | None = None) -> Answers:
+        """Runs it in the sandbox. An input is a text, or a tuple of one for each column.
+
+        Where inputs repeat, `seen` keeps their results for later calls.
+        """
+        distinct, seen = dict.fromkeys(inputs), {} if seen is None else seen
         repeats = len(distinct) < 0.8 * len(inputs)
-        values, errors = self._map([*distinct] if repeats else inputs)
+        asked = [value for value in distinct if value not in seen] if repeats else inputs
+        values, errors = self._map(asked)
         for at, error in errors.items():
             values[at] = [guard.FAILS, "fails", "", error]
+        results: Iterable[Any] = values
         if repeats:
-            values = [*map(dict(zip(distinct, values, strict=True)).__getitem__, inputs)]
+            new = dict(zip(asked, values, strict=True))
+            if not errors and len(seen) < MAX_SEEN:
+                seen.update(pair for pair in new.items() if len(str(pair)) < MAX_SEEN_CHARACTERS)
+            found = {value: new[value] if value in new else seen[value] for value in distinct}
+            values, results = [*map(found.__getitem__, inputs)], found.values()
         doubts = {}
-        if set(map(type, values)) - {str}:
+        if set(map(type, results)) - {str}:
             for at in compress(range(len(values)), [type(value) is not str for value in values]):
                 doubts[at], values[at] = _doubt(values[at]), ""
         return Answers(values, doubts)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -56,6 +56,18 @@ class Batch(ABC):
         """How many of the rows are not blank."""
         return len(self.numbers)
 
+    def rows_at(self, positions: Collection[int]) -> Iterator[tuple[Any, int]]:
+        """The number and position of each row there, in order. See `Table.condensed`."""
+        return ((self.numbers[at], at) for at in sorted(positions))
+
+    def count(self, positions: Collection[int]) -> int:
+        """How many rows are there."""
+        return len(positions)
+
+    def count_filled(self, cells: list[Any]) -> int:
+        """How many rows get one of `cells` that is not empty."""
+        return len(cells) - cells.count("")
+
 
 Changes: TypeAlias = tuple[Any, list[list[Any]]]
 """A table's own batch, and for each target its cells. "" leaves a cell, and `CLEAR` empties it."""
@@ -71,6 +83,10 @@ class Table(ABC):
     @abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """Reads the rows afresh. Only these `columns` may be asked for in full."""
+
+    def condensed(self, columns: Sequence[int]) -> Iterator[Batch]:
+        """Like `batches`, but a position may stand for all rows that are alike in `columns`."""
+        return self.batches(columns)
 
     @abstractmethod
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:

@@ -1,7 +1,7 @@
 """A table with extra columns that are not in its file: ones to fill, and ones looked up."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -79,6 +79,15 @@ class WideBatch(Batch):
     def size(self) -> int:
         return self._size
 
+    def rows_at(self, positions: Collection[int]) -> Iterator[tuple[Any, int]]:
+        return self.own.rows_at(positions)
+
+    def count(self, positions: Collection[int]) -> int:
+        return self.own.count(positions)
+
+    def count_filled(self, cells: list[Any]) -> int:
+        return self.own.count_filled(cells)
+
     @cached_property
     def _size(self) -> int:
         return self.own.size()
@@ -112,9 +121,12 @@ class Widened(Table):
         return own
 
     def batches(self, columns: Sequence[int]) -> Iterator[WideBatch]:
-        own = {*columns, *(extra.reads for extra in self.extras.values())} - {*self.extras}
-        for batch in self.own.batches(sorted(at for at in own if at is not None)):
-            yield WideBatch(batch.numbers, batch, self.extras)
+        batches = self.own.batches(self._needed(columns))
+        return (WideBatch(batch.numbers, batch, self.extras) for batch in batches)
+
+    def condensed(self, columns: Sequence[int]) -> Iterator[WideBatch]:
+        batches = self.own.condensed(self._needed(columns))
+        return (WideBatch(batch.numbers, batch, self.extras) for batch in batches)
 
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
         own = ((batch.own, cells) for batch, cells in changes)
@@ -128,6 +140,10 @@ class Widened(Table):
 
     def listing(self) -> str:
         return self.own.listing()
+
+    def _needed(self, columns: Sequence[int]) -> list[int]:
+        own = {*columns, *(extra.reads for extra in self.extras.values())} - {*self.extras}
+        return sorted(at for at in own if at is not None)
 
     def _saved_as(self, target: Target) -> Target:
         extra = self.extras.get(target.place)

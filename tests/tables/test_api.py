@@ -111,3 +111,14 @@ def test_a_notebook_shows_rule_rows_and_doubts_as_text():
     assert "<table>" in html and "the rule fails" in html
     assert all(f"&lt;{tag}&gt;" in html and f"<{tag}>" not in html for tag in ("i", "script"))
     assert "&lt;b&gt;1" in html
+
+
+@pytest.mark.parametrize("made", [pl.DataFrame, pa.table])
+def test_rows_that_repeat_are_counted_and_named_as_if_each_were_answered(made, monkeypatch):
+    monkeypatch.setattr("abduce.tables.formats.arrow_frame.CONDENSED_ROWS", 50)
+    cells = [("1", None), ("x", None), (None, None), ("2", "4"), ("2", "5"), ("2", None)] * 20
+    data = dict(zip(("name", "new"), map(list, zip(*cells, strict=True)), strict=True))
+    rule = write_rule("int(text) * 2")
+    result, plain = (abduce.apply(rule, frame, "new") for frame in (made(data), pd.DataFrame(data)))
+    assert result.summary() == plain.summary()
+    assert pa.table(result.table)["new"].to_pylist() == ["2", None, None, "4", "5", "4"] * 20
