@@ -23,9 +23,11 @@ def trust(
     config = load_config()
     if not config.path:
         raise InputError("there is no abduce.toml in this folder")
-    needs = {name: needs_trust(name, Endpoint.of(model)) for name, model in config.models.items()}
     config.set_trusted(not revoke)
     say(f"{'No longer trusted' if revoke else 'Trusted'}: {config.path}")
-    for name, actions in {} if revoke else needs.items():
-        for action in actions:
-            say(f"  {name} may {action}")
+    for name, model in [] if revoke else config.models.items():
+        try:
+            for action in needs_trust(name, Endpoint.of(model)):
+                say(f"  {name} may {action}")
+        except InputError as error:
+            say(f"  {name} cannot be called yet: {error}")

@@ -201,7 +201,8 @@ class Harness:
         self, ended: Scored | Lost, on_end: Callable[[Scored | Lost], None], pace: Pace
     ) -> BaseException | None:
         if isinstance(ended, Scored):
-            dearest = max(map(self._set_aside_for, ended.result.receipts), default=0)
+            kind, calls = ended.problem.task.kind.name, ended.result.receipts
+            dearest = max((self._set_aside_for(call, kind) for call in calls), default=0)
             self.dearest_call = max(self.dearest_call, dearest)
             pace.saw(ended.live_usd, dearest)
             self.metric_errors |= ended.grader.errors
@@ -216,12 +217,12 @@ class Harness:
             return error
         return None
 
-    def _set_aside_for(self, call: Call) -> float:
+    def _set_aside_for(self, call: Call, kind: str) -> float:
         models = self.runtime.models
         if not (models and call.cost_usd and call.step != "replay" and call.model in models.names):
             return 0
         # The budget counts a token for each byte of the prompt.
-        return models.profile(call.model).most(BYTES_PER_TOKEN * call.input_tokens)
+        return models.profile(call.model, kind).most(BYTES_PER_TOKEN * call.input_tokens)
 
     def _pace(self, program: dspy.Module, problems: Dataset | Sequence[Problem]) -> Pace:
         """One for each plan, so that what its tasks cost is learnt once."""

@@ -99,7 +99,9 @@ class Runner:
             for problem in self._left(repeat):
                 self.tally.add(self._missing(problem, NOT_REACHED), repeat)
         spent, unconfirmed, abandoned = self._balance()
-        balance = Balance(spent, unconfirmed + abandoned, 0)
+        # An open batch is not abandoned: a rerun collects it.
+        batched = sum(self.budget.ledger.batches().values()) if abandoned else 0
+        balance = Balance(spent, round(unconfirmed + abandoned - batched, 9), batched)
         summary = self.tally.summary(self.manifest, [balance], self.budget.spent_usd)
         halt = self.budget.halted or self._halt or self._program_error
         if not summary["unfinished"]:

@@ -59,6 +59,8 @@ def facts(provider: str, model: str) -> Facts:
 
 def listing(provider: str, model: str) -> "ModelInfo | None":
     """The entry of genai-prices, whose names match loosely."""
+    if "://" in model or "arn:" in model:  # LiteLLM reads it as an address, which may be anyone's
+        return None
     from genai_prices.data import providers
 
     provider = provider.removesuffix("-chat")
@@ -71,7 +73,8 @@ def abilities(provider: str, model: str) -> Facts:
     """The limits and abilities of a model. A new one has those of its previous version."""
     if known := facts(provider, model):
         return known
-    if provider.removesuffix("-chat") not in MAKERS or not listing(provider, model):
+    is_makers = provider.removesuffix("-chat") in MAKERS and _version(model)
+    if not (is_makers and listing(provider, model)):
         return {}
     family, version = _VERSION.sub("#", model), _version(model)
     names = [key.removeprefix(f"{provider}/") for key in _table()]

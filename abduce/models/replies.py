@@ -24,7 +24,8 @@ class Reply:
     limit: int | None
     """The max_tokens that was sent."""
     reported_usd: float = 0.0
-    """What OpenRouter says that it billed."""
+    """What was billed, where the tokens do not tell: OpenRouter's figure, or a flex call's that was
+    served at the usual price."""
     category: str = ""
     """Of a refusal."""
     continuation: str = ""

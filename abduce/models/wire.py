@@ -106,14 +106,19 @@ class Wire:
         if len(text) > MAX_REPLY_CHARACTERS:
             text, finish = "", "length"
         tokens = self._dialect.tokens(reading.usage)
-        is_openrouter = self._profile.endpoint.provider == "openrouter"
+        profile, reported = self._profile, 0.0
+        wants_flex = profile.config.flex and not profile.is_batched
+        if profile.endpoint.provider == "openrouter":
+            reported = _billed(reading.usage)
+        elif wants_flex and reading.usage.get("serviceTier") == "standard":
+            reported = replace(profile.prices, share=1.0).cost(tokens)
         return Reply(
             text,
             finish,
             tokens,
             seconds,
             limit,
-            reported_usd=_billed(reading.usage) if is_openrouter else 0.0,
+            reported_usd=reported,
             category=self._scrubber.quoted(reading.category or ""),
             # With no count of its tokens, a paused reply could be continued for ever.
             continuation=str(reading.continuation or "") if tokens.output else "",

@@ -5,6 +5,7 @@ import pytest
 from abduce.models import Models
 from abduce.models.dialects import Tokens
 from abduce.models.prices import Prices
+from tests.models import wires as w
 
 MILLION_OUT = Tokens(0, 10**6)
 
@@ -38,3 +39,11 @@ def test_a_model_that_dspy_has_yet_to_list_is_priced_and_has_its_familys_limits(
 
 def test_open_weights_on_this_machine_stay_free_under_their_makers_prefix(serve):
     assert serve("").models(model="openai/gpt-oss-20b", price=None).profile("scripted").is_free
+
+
+@pytest.mark.parametrize(("tier", "usd"), [("flex", 0.0025), ("standard", 0.005)])
+def test_a_flex_call_is_charged_for_the_tier_that_served_it(wire, tier, usd):
+    server = wire(w.stream(*w.candidate_frames(serviceTier=tier)))
+    call = server.caller(w.GEMINI, flex=True, price=w.PRICE)
+    call()
+    assert call.budget.spent_usd == pytest.approx(usd)

@@ -68,9 +68,13 @@ def test_a_found_config_cannot_make_the_users_own_lm_free():
         Models(dspy.LM("openai/gpt-6.2-sol"))
 
 
-def test_a_plan_cannot_name_an_address_as_a_model():
+@pytest.mark.parametrize(
+    "model",
+    ["mistral/mistral-large-https://models.example", "bedrock/arn:aws:theirs/amazon.nova-pro-v1:0"],
+)
+def test_a_plan_cannot_name_an_address_as_a_model(model):
     with pytest.raises(InputError, match="is not known"):
-        Models().profile("mistral/mistral-large-https://models.example")
+        Models().profile(model)
 
 
 def test_trust_is_for_one_content_of_one_file(cli, serve, monkeypatch):
