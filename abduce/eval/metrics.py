@@ -79,12 +79,13 @@ class Grader:
         """What the metric raised. A model can answer anything, so such an answer is just wrong."""
         self.grades: list[dict[str, float]] = [{} for _ in problem.task.test]
         """For each test input, the answers graded so far, by their kind's key."""
+        self._keys: dict[int, tuple[Value, str]] = {}
 
     def best(self, index: int, values: Iterable[Value]) -> float:
         """The highest grade of these answers to a test input; 0 if the answer is withheld."""
         if self.problem.answers is None:
             return 0
-        key, wanted = self.problem.task.kind.key, self.problem.answers[index]
+        key, wanted = self._key, self.problem.answers[index]
         grades, best = self.grades[index], 0.0
         if self.metric.compare is None:
             if not grades:
@@ -95,6 +96,12 @@ class Grader:
                 grades[name] = self._graded(self.metric.compare, wanted, value)
             best = max(best, grades[name])
         return best
+
+    def _key(self, value: Value) -> str:
+        """A grid's key is slow to make. Keeping the value keeps its id from being used again."""
+        if id(value) not in self._keys:
+            self._keys[id(value)] = value, self.problem.task.kind.key(value)
+        return self._keys[id(value)][1]
 
     def _graded(self, compare: Compare, wanted: Value, got: Value) -> float:
         try:

@@ -1,30 +1,13 @@
-"""What compile and tune both do: check before spending, run a task to its end, own up to faults."""
+"""What compile and tune both do: check before spending, and say what to know of the figures."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
 
-from abduce.errors import InputError, ProviderError, StoppedError
+from abduce.errors import InputError, StoppedError
 from abduce.eval import Problem, wording
 from abduce.models import Budget, Profile
 from abduce.models.notices import announce
-from abduce.programs import Artifact, Plan, Result, Solver
-from abduce.programs.api import PlanLike
+from abduce.programs import Plan
 from abduce.programs.channels.hypothesis import HypothesisSource
-from abduce.tasks import Task
-
-
-def program_at(out: Path, plan: PlanLike | None) -> Artifact | None:
-    """The program that `out` holds now. Raises `InputError` if a new one may not replace it."""
-    if out.suffix.lower() != ".json":
-        raise InputError(f"--out must end in .json, so that --plan can read it: {out}")
-    if isinstance(plan, Path | str) and Path(plan).resolve() == out.resolve():
-        raise InputError("--out must differ from --plan: a resumed run starts from --plan again")
-    if not (out.is_dir() or (out.exists() and out.stat().st_size)):
-        return None
-    try:
-        return Artifact.read(out)
-    except InputError as error:
-        raise InputError(f"--out would overwrite another file: {error}") from None
 
 
 def check_plan(plan: Plan, command: str) -> None:
@@ -48,22 +31,6 @@ def check_models(profiles: Iterable[Profile], command: str, *, has_budget: bool)
         announce(profile)
 
 
-def finished(solver: Solver, task: Task) -> Result:
-    """Raises a `StoppedError` if the task is cut short, so that it is never counted as wrong.
-
-    If the provider refuses its every call, that is final, and the result's `halt` says why.
-    """
-    result: Result = solver(task=task)
-    if result.incomplete and isinstance(result.halt, ProviderError | None):
-        result = solver(task=task)  # only the calls that failed are sent again
-    if result.incomplete:
-        causes = "; ".join(result.failures or result.notes)
-        raise result.halt or ProviderError(
-            f"task {task.id} keeps failing ({causes}); run the same command to resume"
-        )
-    return result
-
-
 def caveats(
     held_out: Sequence[Problem],
     seen: Collection[str],
@@ -80,8 +47,8 @@ def caveats(
     if refused:
         first = min(refused)
         notes.append(
-            f"Tasks that scored zero wherever their every call was refused: {len(refused):,} "
-            f"({first}: {refused[first]})."
+            "Tasks that scored zero wherever their every call was refused, or the program raised: "
+            f"{len(refused):,} ({first}: {refused[first]})."
         )
     if budget.usd and (held := budget.balance().unconfirmed):
         notes.append(wording.unconfirmed(held))
