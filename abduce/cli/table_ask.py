@@ -7,7 +7,7 @@ from typing import Any
 
 from abduce.cli.table_show import quoted, worth_asking
 from abduce.cli.terminal import counted, printable, say
-from abduce.tables.choices import Choice, Replies
+from abduce.tables.choices import FIRST_EXAMPLES, Choice, Replies
 from abduce.tables.report import BLANK, Example, Group, Report
 
 CELLS_SHOWN = 8
@@ -28,6 +28,8 @@ class TerminalAsker:
             names = " and ".join(map(quoted, columns))
             _say(f"There are no examples of {names} yet. Type a few; Enter skips one.", "bold")
             for item in rows:
+                if min(map(len, answers)) >= FIRST_EXAMPLES:
+                    break
                 _say(f"Row {item.row}: {_cells(sources, item.cells)}")
                 for column, own in zip(columns, answers, strict=True):
                     if reply := _reply(column):

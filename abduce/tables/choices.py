@@ -12,6 +12,8 @@ from abduce.tables.report import BLANK, Example, Group, Report, as_answer
 from abduce.tables.result import Filled
 from abduce.tables.rule import TableRule
 
+FIRST_EXAMPLES = 3
+
 
 class Column(Protocol):
     """A column that is being filled: a `Filling` or an `Applying`."""
@@ -39,7 +41,7 @@ class Asker(Protocol):
     def first_examples(
         self, rows: Sequence[Example], sources: Sequence[str], columns: Sequence[str]
     ) -> list[dict[Any, str]]:
-        """For each of `columns`, which have no examples, the answers in some of `rows`."""
+        """For each of `columns`, which have no examples, answers in `FIRST_EXAMPLES` of `rows`."""
 
     def about_doubts(self, report: Report, sources: Sequence[str], column: str) -> Replies: ...
 
@@ -84,7 +86,12 @@ class Choosing:
 
     def result(self) -> Filled:
         result = self._column.result(self.current.report)
-        return replace(result, function=self._with_choices(result.function))
+        rivals = {
+            f"rival {at}": r.sentence for at, r in enumerate(self.current.rule.confidence.rivals)
+        }
+        chosen = dict.fromkeys(filter(None, map(rivals.get, self._accepted.values())))
+        notes = [*result.notes, *(f"For a group of rows, you chose: {own}" for own in chosen)]
+        return replace(result, function=self._with_choices(result.function), notes=notes)
 
     def _giving(self, group: Group, answer: str) -> str:
         """Which of the rule's functions gives `answer` in the group's first row."""

@@ -10,7 +10,7 @@ from abduce.models import Models
 from abduce.programs.api import PlanLike
 from abduce.tables import passes
 from abduce.tables.applying import Applying
-from abduce.tables.choices import Asker
+from abduce.tables.choices import FIRST_EXAMPLES, Asker
 from abduce.tables.filling import Filling
 from abduce.tables.fit import View
 from abduce.tables.given import answer_type, columns_holding, read_examples
@@ -23,8 +23,6 @@ from abduce.tables.sampling import Sampling
 from abduce.tables.searching import Sources
 from abduce.tables.table import Target, folded
 from abduce.tables.widened import Widened
-
-FIRST_EXAMPLES = 3
 
 
 class Preparing:
@@ -113,7 +111,8 @@ class Preparing:
             return
         first = next(iter(lacking.values()))
         view = View(tuple(range(len(first.sources))), tuple(self._names(first)))
-        rows = {item.row: item for item in view.varied(first.unfilled, FIRST_EXAMPLES)}
+        counts = FIRST_EXAMPLES, 2 * FIRST_EXAMPLES  # The later ones stand in for skipped ones.
+        rows = {item.row: item for count in counts for item in view.varied(first.unfilled, count)}
         replies = asker.first_examples([*rows.values()], view.names, [t.name for t in lacking])
         for (target, sampling), answers in zip(lacking.items(), replies, strict=True):
             sampling.given = [rows[row]._replace(output=as_answer(a)) for row, a in answers.items()]
