@@ -122,3 +122,18 @@ def test_rows_that_repeat_are_counted_and_named_as_if_each_were_answered(made, m
     result, plain = (abduce.apply(rule, frame, "new") for frame in (made(data), pd.DataFrame(data)))
     assert result.summary() == plain.summary()
     assert pa.table(result.table)["new"].to_pylist() == ["2", None, None, "4", "5", "4"] * 20
+
+
+@pytest.mark.parametrize("made", [pd.DataFrame, pl.DataFrame])
+def test_cleaning_may_empty_a_cell_of_whole_numbers(made):
+    rule = write_rule("'' if text == '-999' else text")
+    result = abduce.apply(rule, made({"name": [7, -999]}), "name", sources="name")
+    assert pa.table(result.table)["name"].to_pylist() == [7, None]
+
+
+def test_a_table_with_no_rows_gets_its_column():
+    empty = pl.DataFrame(schema={"name": pl.String})
+    empty.write_parquet("in.parquet")
+    abduce.apply(write_rule("text"), "in.parquet", "new", out="out.parquet")
+    for table in (pl.read_parquet("out.parquet"), abduce.apply("rule.py", empty, "new").table):
+        assert table.schema == {"name": pl.String, "new": pl.String}

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from abduce.tables.cells import CellType, UnfitError, parsed, type_of
-from abduce.tables.table import FRAME_BATCH_ROWS, Batch, Changes, Table, Target
+from abduce.tables.table import CLEAR, FRAME_BATCH_ROWS, Batch, Changes, Table, Target
 
 
 @dataclass
@@ -89,6 +89,8 @@ class Frame(Table):
             known = own.cat.categories
             categories = [*known, *(item for item in column.dropna().unique() if item not in known)]
             column = column.astype(pd.CategoricalDtype(categories, own.cat.ordered))
+        elif CLEAR in cells and own.dtype.kind in "iub":  # NumPy's have no missing value
+            column = column.astype(own.convert_dtypes().dtype)
         else:
             column = column.astype(own.dtype)
         return column
