@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from abduce.programs.source import SampledSource as SampledSource
     from abduce.programs.source import Source as Source
     from abduce.programs.steps import AnswerDirectly as AnswerDirectly
+    from abduce.programs.steps import AnswerTogether as AnswerTogether
     from abduce.programs.steps import Decompose as Decompose
     from abduce.programs.steps import Explore as Explore
     from abduce.programs.steps import Implement as Implement
@@ -69,6 +70,7 @@ _HOMES = {
     "SampledSource": "programs.source",
     "Source": "programs.source",
     "AnswerDirectly": "programs.steps",
+    "AnswerTogether": "programs.steps",
     "Decompose": "programs.steps",
     "Explore": "programs.steps",
     "Implement": "programs.steps",
