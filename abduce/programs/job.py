@@ -5,9 +5,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import dspy
 
@@ -19,11 +18,10 @@ from abduce.programs.candidate import Call, TraceStep
 from abduce.programs.checking import Checker
 from abduce.programs.runtime import Runtime
 from abduce.programs.source import Share, Source
-from abduce.signatures import UnreadableReply
+from abduce.signatures import FreeForm, UnreadableReply
 from abduce.tasks import Task
 
 _NO_PLAN = Share(Source(channel="program"))
-_current: ContextVar["Job | None"] = ContextVar("job", default=None)
 _numbering = threading.Lock()
 
 
@@ -53,11 +51,11 @@ class Job:
     @staticmethod
     def current() -> "Job":
         """The job that this code runs in. Outside any, a new one on DSPy's configured LM."""
-        return _current.get() or Job._first(Runtime(), _NO_PLAN)
+        return _current() or Job._first(Runtime(), _NO_PLAN)
 
     @staticmethod
     def is_running() -> bool:
-        return _current.get() is not None
+        return _current() is not None
 
     @staticmethod
     def _first(runtime: Runtime, share: Share) -> "Job":
@@ -70,18 +68,16 @@ class Job:
     @contextmanager
     def open(runtime: Runtime | None = None, share: Share = _NO_PLAN) -> Iterator["Job"]:
         """A new current job. Inside another it has that one's runtime, so that one cap holds."""
-        if outer := _current.get():
+        if outer := _current():
             job = Job(outer.runtime, share, outer.rollout + share.mark, outer, halt=outer.halt)
             if share.request is None:  # no plan has numbered its samples, so they follow on
                 job._sampled = outer._sampled
         else:
             job = Job._first(runtime or Runtime(), share)
-        token = _current.set(job)
         try:
-            with listening(lambda model, receipt: job.bill("other", model, receipt)):
+            with dspy.context(abduce_job=job), job.billing_others():
                 yield job
         finally:
-            _current.reset(token)
             if outer:
                 outer.add(job)
 
@@ -119,6 +115,10 @@ class Job:
         call = Call(step, channel, model, **vars(receipt))
         self.calls.append(call)
         return call
+
+    def billing_others(self) -> Any:
+        """A context in which metered calls that belong to no step are added to this job."""
+        return listening(lambda model, receipt: self.bill("other", model, receipt))
 
     @contextmanager
     def surviving(self) -> Iterator[list[str]]:
@@ -163,6 +163,11 @@ class Job:
         return self.serving(task, model, _get_adapter(), sample)
 
 
+def _current() -> Job | None:
+    """It is kept in DSPy's context, which is all that `dspy.Parallel` hands to its threads."""
+    return cast(Job | None, dspy.settings.get("abduce_job"))
+
+
 def extend_trace(steps: Sequence[TraceStep]) -> None:
     """Add to DSPy's trace, which is what its optimizers learn from."""
     if (trace := dspy.settings.trace) is not None and (most := dspy.settings.max_trace_size):
@@ -185,7 +190,9 @@ class _Served:
             self.adapter = self.adapter.adapter
 
     def __call__(self, lm: Any, lm_kwargs: dict[str, Any], **call: Any) -> Any:
-        return self.adapter(self._lm(lm), lm_kwargs=self._named(lm_kwargs), **call)
+        # A step listens for its own calls. Others may come from a thread of dspy.Parallel.
+        with nullcontext() if isinstance(self.adapter, FreeForm) else self.job.billing_others():
+            return self.adapter(self._lm(lm), lm_kwargs=self._named(lm_kwargs), **call)
 
     async def acall(self, lm: Any, lm_kwargs: dict[str, Any], **call: Any) -> Any:
         return await self.adapter.acall(self._lm(lm), lm_kwargs=self._named(lm_kwargs), **call)

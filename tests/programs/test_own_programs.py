@@ -84,6 +84,19 @@ def test_a_step_called_twice_in_one_run_draws_new_samples(serve):
     assert len(server.requests) == 4
 
 
+def test_calls_made_through_dspy_parallel_belong_to_the_run(serve):
+    class Both(dspy.Module):
+        def __init__(self):
+            self.plain, self.write = Plain(), abduce.Write()
+
+        def forward(self, task):
+            pairs = [(self.plain, {"task": task}), *[(self.write, {"task": task})] * 2]
+            return dspy.Parallel(num_threads=3, disable_progress_bar=True)(pairs)[0]
+
+    server = serve(lambda request: RIGHT if request.step == "write" else "<output>x</output>")
+    assert run(Both(), REVERSE, Runtime(server.models())).calls == len(server.requests) == 3
+
+
 def test_a_plain_predictor_is_cached_billed_and_capped_even_with_its_own_lm(serve, plain_lm):
     server, program = serve("<output>olleh</output>"), Plain()
     result = run(program, REVERSE, Runtime(server.models()))
