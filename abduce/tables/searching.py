@@ -52,13 +52,13 @@ class Sources:
             reads_blanks=found.reads_blanks,
             trusted=True,
         )
-        answers, question = found.problem.examples.values(best.term), found.question()
+        question = found.question()
         return Fitted(
             read,
             Candidate("search", rule=own.sentence, program=own.program),
             rule,
             examples,
-            missed={at: answers[at] or "" for at in best.missed},
+            missed=found.missed,
             is_supported=found.is_supported,
             is_general=found.is_general,
             has_exceptions=found.has_exceptions,

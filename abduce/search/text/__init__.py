@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from abduce.search.rule import Rule
 from abduce.search.text.chance import MIN_SUPPORT
-from abduce.search.text.checks import SLIPS
-from abduce.search.text.findings import Findings, examine, unread_checks
+from abduce.search.text.choice import examine
+from abduce.search.text.exceptions import SLIPS
+from abduce.search.text.findings import Findings
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import varied
+from abduce.search.text.unread import unread_checks
 from abduce.tasks import Task
 
 __all__ = [

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import compress
 
+from abduce.search.guard import MISSING
 from abduce.search.text import variants
 from abduce.search.text.concat import Effort, Probes
-from abduce.search.text.conditions import conditions
+from abduce.search.text.conditions import IS_MISSING, conditions
 from abduce.search.text.labels import Labels, are_labels
 from abduce.search.text.learner import Learner
 from abduce.search.text.primitives.strings import outline
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import PHRASES, covering, imagined, spaced, varied
-from abduce.search.text.term import BRANCH, WORKS, Term, constant
+from abduce.search.text.term import BRANCH, WORKS, Term, applied, constant
 
 EFFORT = 1_500_000
 QUICK_EFFORT = 60_000
@@ -40,6 +42,8 @@ def fitting(problem: Problem) -> list[Candidate]:
     """The rules made of the input's parts that give every example, best first."""
     effort, places = Effort(EFFORT), list(problem.places)
     everything = range(len(problem.outputs))
+    if are_labels(problem.outputs, problem.inputs):
+        effort.left = 2 * QUICK_EFFORT + 4000 * len(places)
     if len(places) > MAX_NARROW:
         rough = _ranked(problem, _learned(problem, everything, places, 6, effort))
         near = [found.term for found in rough if found.cost <= rough[0].cost + NEAR]
@@ -56,9 +60,21 @@ def labelling(problem: Problem) -> list[Candidate]:
     if 0 < len(written := [at for at in everything if problem.outputs[at]]) < len(everything):
         for term in sorted(Labels(problem, written).rules(), key=lambda term: term.cost)[:100]:
             terms += _blank_where_it_fails(problem, term, everything)
+    terms += _with_label_for_missing(problem)
     found = [Candidate(t, t.cost - 1.5 * problem.named_by_target(t), is_label=True) for t in terms]
     found = sorted(found, key=_order)[:MAX_LABEL_RULES]
     return [item for item in found if not _misses(problem, item.term)]
+
+
+def _with_label_for_missing(problem: Problem) -> Iterator[Term]:
+    """Rules in which a missing number has a label, such as "unknown", and the others have bands."""
+    for column in map(problem.column, problem.places):
+        [test] = applied([IS_MISSING], column)
+        labels = set(compress(problem.outputs, test.values))
+        rest = [at for at, lacks in enumerate(test.values) if not lacks]
+        if len(labels) == 1 and all(labels) and len({problem.outputs[at] for at in rest}) > 1:
+            for rule in Labels(problem, rest, column.places).rules():
+                yield Term(BRANCH, (test, constant(min(labels)), rule), (), rule.cost + 0.8)
 
 
 def nearly_fitting(problem: Problem, places: Sequence[int]) -> list[Candidate]:
@@ -203,12 +219,14 @@ def _ranked(problem: Problem, terms: list[Term]) -> list[Candidate]:
     usual = {outline(output, PHRASES) for output in problem.outputs}
     found = []
     for term in {term.key: term for term in variants.corrected(problem, terms)}.values():
-        rows = problem.complete(term.places)
-        rows = rows[:: len(rows) // 256 + 1]
-        answers = [*map(problem.sample.values(term).__getitem__, rows)]
-        failed = answers.count(None) / max(len(rows), 1)
+        places, pairs = (
+            term.places,
+            zip(problem.glimpse.rows, problem.glimpse.values(term), strict=True),
+        )
+        answers = [answer for row, answer in pairs if all(row[at] not in MISSING for at in places)]
+        failed = answers.count(None) / max(len(answers), 1)
         odd = sum(a is not None and (not a or outline(a, PHRASES) not in usual) for a in answers)
-        cost = term.cost + (failed and min(0.5 + 6 * failed, 4)) + 2 * odd / max(len(rows), 1)
+        cost = term.cost + (failed and min(0.5 + 6 * failed, 4)) + 2 * odd / max(len(answers), 1)
         found.append(Candidate(term, cost - 0.6 * problem.named_by_target(term)))
     return sorted(found, key=_order)
 

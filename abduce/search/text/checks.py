@@ -5,26 +5,42 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from abduce.search import guard
+from abduce.search.confidence import Check
+from abduce.search.source import standalone
 from abduce.search.text import variants
-from abduce.search.text.candidates import Candidate, is_typo
-from abduce.search.text.conditions import ABSENCE, conditions
+from abduce.search.text.candidates import Candidate
+from abduce.search.text.chance import is_copy
+from abduce.search.text.conditions import ABSENCE
+from abduce.search.text.cuts import CASES
 from abduce.search.text.dating import CARRY
+from abduce.search.text.fields import surroundings
 from abduce.search.text.primitives.dates import DATES
-from abduce.search.text.primitives.strings import outline, unit_of
+from abduce.search.text.primitives.strings import atoms, outline, unit_of
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import AMOUNTS, EXACT, PHRASES
-from abduce.search.text.term import BRANCH, UNKNOWN, WORKS, Column, Move, Op, Slice, Term, Values
+from abduce.search.text.term import (
+    BRANCH,
+    PRIMITIVES,
+    UNKNOWN,
+    WORKS,
+    Column,
+    Move,
+    Op,
+    Slice,
+    Term,
+    Values,
+)
 
 TOO_FEW = "the examples are too few, or too alike, to be sure of the rule"
 ONE_EXAMPLE = "only one example is of this kind"
-CONTRADICTED = "like an example that the rule does not give"
-SLIPS = 0.02
-"""The share of many examples that may be typing slips."""
+DELIMITERS = "the marks beside the part are not those of the examples"
 MOSTLY = 0.9
 """A trait of all the examples is part of the rule if so many of the other rows have it too."""
 # Marks that part one thing from another, or begin an escape. Others, such as - and ', are in words.
-_BREAKS = "()[]{}<>\\|;=%#@*\t\n"
+_BREAKS = ("()[]{}<>\\|;=%#@*\t\n", ':/?"')
 _NUMBER = re.compile(r"[-+(]?[$€£¥₹]? ?-?[\d.,]*\d ?[%)]? ?")
+
+_ALWAYS = Move("{0}", "", 0, True).giving(())
 
 
 class Expectation(NamedTuple):
@@ -33,40 +49,36 @@ class Expectation(NamedTuple):
     test: Term
     reason: str = guard.UNLIKE
 
+    def as_check(self, argument: str, names: dict[str, str]) -> Check:
+        """`names` gives the code for the columns and the answer, by their keys."""
+        source = (
+            f"def familiar({argument}, answer: str) -> bool:\n    return {self.test.code(names)}"
+        )
+        return Check(standalone(source, *PRIMITIVES), self.reason)
+
 
 def expectations(problem: Problem, best: Candidate) -> list[Expectation]:
     rule = best.term
-    found = [
-        *_date_order(problem, rule),
-        *exceptions(
-            problem,
-            rule.places,
-            best.missed,
-            are_slips(problem, best.missed, problem.examples.values(rule)),
-        ),
-    ]
-    if not best.is_label:
+    found = [*_date_order(problem, rule)]
+    if best.is_label:
+        found += _zeros_beside(problem, rule)
+    else:
         outputs = tuple(y for at, y in enumerate(problem.outputs) if y and at not in best.missed)
         found += _real_dates(rule, outputs)
         found += _constant_columns(problem, rule, outputs)
-        found += _lone_branches(rule)
         found += map(Expectation, _familiar_inputs(problem, rule))
+        found += _same_delimiters(rule)
+        found += _constants(problem, rule)
         if variants.copies_text(rule) and outputs:
             answers = [answer for answer in problem.sample.values(rule) if answer]
-            ops = like_answers(outputs, answers, may_be_blank="" in problem.outputs)
+            ops = _like_answers(outputs, answers, may_be_blank="" in problem.outputs)
             found += [Expectation(op.giving((), rule)) for op in ops]
-    kept = [at for at in range(len(problem.outputs)) if at not in best.missed]
-    written = [at for at in kept if problem.outputs[at]]
-    return [
-        item
-        for item in found
-        if item.reason == CONTRADICTED
-        or item.reason == ONE_EXAMPLE
-        or all(map(problem.examples.values(item.test).__getitem__, written))
-    ]
+    written = [at for at, y in enumerate(problem.outputs) if y and at not in best.missed]
+    held = [e for e in found if all(map(problem.examples.values(e.test).__getitem__, written))]
+    return [*held, *_lone_branches(rule)]
 
 
-def like_answers(outputs: Values, answers: Sequence[str], may_be_blank: bool) -> Iterator[Op]:
+def _like_answers(outputs: Values, answers: Sequence[str], may_be_blank: bool) -> Iterator[Op]:
     """Tests for an answer like the `outputs`, given the `answers` on the other rows."""
     or_blank = "not {0} or " * may_be_blank
 
@@ -87,20 +99,16 @@ def like_answers(outputs: Values, answers: Sequence[str], may_be_blank: bool) ->
             return
     seen = set("".join(outline(output, AMOUNTS) for output in outputs))
     if "a" not in seen or len(answers) < 20:
-        code = "{0} != '' and " * (not may_be_blank) + "not outline({0}, {1}).strip({2})"
-        yield Move(code, "", 0, AMOUNTS, "".join(sorted(seen)))
-    elif seen.isdisjoint(_BREAKS):
+        yield like_symbols(outputs, may_be_blank)
+    elif unseen := "".join(marks for marks in _BREAKS if seen.isdisjoint(marks)):
         code = "{0} != '' and " * (not may_be_blank) + "set({1}).isdisjoint({0})"
-        yield Move(code, "", 0, "".join(mark for mark in _BREAKS if mark not in seen))
+        yield Move(code, "", 0, unseen)
 
 
-def like_values(values: Values) -> Op:
-    """A test for the finest outline that all `values` share or, with none, for their symbols."""
-    for ignored in (AMOUNTS, PHRASES):
-        if len(outlines := {outline(value, ignored) for value in values}) == 1:
-            return Move("outline({0}, {1}) == {2}", "", 0, ignored, *outlines)
+def like_symbols(values: Values, may_be_blank: bool) -> Op:
+    """A test for a text that has only the kinds of character that `values` have."""
     symbols = "".join(sorted({char for value in values for char in outline(value, AMOUNTS)}))
-    code = "{0} != '' and " * all(values) + "not outline({0}, {1}).strip({2})"
+    code = "{0} != '' and " * (not may_be_blank) + "not outline({0}, {1}).strip({2})"
     return Move(code, "", 0, AMOUNTS, symbols)
 
 
@@ -123,6 +131,8 @@ def missing_values(problem: Problem, best: Candidate, place: int) -> str:
     uses = _uses(rule, place)
     is_amount = rule.places == [place] and all(map(_NUMBER.fullmatch, column.values))
     if (is_amount or uses <= {"number", "date", "time"}) and not rule.has("count"):
+        if is_copy(problem, rule):  # Then the missing ones may be what there is to fill.
+            return guard.GIVES_DOUBT
         return guard.GIVES_DOUBT if rule.has("plus") else guard.GIVES_BLANK
     return guard.GIVES_DOUBT
 
@@ -165,7 +175,7 @@ def _constant_columns(problem: Problem, rule: Term, outputs: Values) -> Iterator
     )
     for place in (place for place in problem.places if place not in rule.places):
         column = problem.column(place)
-        name = problem.names[place] if problem.names else f"column {place + 1}"
+        name = problem.name(place)
         others = {row[place] for row in problem.unlabelled} - guard.MISSING
         is_near = len(problem.places) <= 6 or any(abs(place - own) == 1 for own in rule.places)
         if guard.MISSING.issuperset(column.values):
@@ -182,6 +192,35 @@ def _constant_columns(problem: Problem, rule: Term, outputs: Values) -> Iterator
                     yield Expectation(test, f"{name} is {neutral} in every example")
 
 
+def _zeros_beside(problem: Problem, rule: Term) -> Iterator[Expectation]:
+    """A limit on one count may be on its sum with the next."""
+    beside = {place + side for place in rule.places for side in (-1, 1)} - set(rule.places)
+    for place in sorted(beside.intersection(problem.places)):
+        if set((column := problem.column(place)).values) == {"0"}:
+            test = Op("{0} == '0'", "", 0).giving((), column)
+            yield Expectation(test, f"{problem.name(place)} is 0 in every example")
+
+
+def _constants(problem: Problem, rule: Term) -> Iterator[Expectation]:
+    """A word or number that the rule always writes may come from a column that has not varied."""
+    texts = (
+        piece.values[0]
+        for body in rule.branches
+        for piece in body.operands
+        if piece.values and piece.is_constant
+    )
+    typed = set(atoms(" ".join(texts)))
+    for column in map(problem.column, problem.places if typed else ()):
+        common = set.intersection(*(set(atoms(value)) for value in column.values))
+        is_whole = len(set(column.values)) == 1
+        for atom in sorted(atom for atom in common & typed if is_whole or len(atom) > 2):
+            test = Op("{1} in atoms({0})", "", 0, atom).giving((), column)
+            if not all(problem.sample.values(test)):
+                yield Expectation(
+                    test, f"{problem.name(column.places[0])} has {atom} in every example"
+                )
+
+
 def _lone_branches(rule: Term) -> Iterator[Expectation]:
     """One example does not show what a branch does, unless it is for a missing value."""
     for part in (part for part in rule.walk() if part.op is BRANCH):
@@ -192,9 +231,28 @@ def _lone_branches(rule: Term) -> Iterator[Expectation]:
                 yield Expectation(WORKS.giving((), without), ONE_EXAMPLE)
 
 
+def _same_delimiters(rule: Term) -> Iterator[Expectation]:
+    """A part found by its position may have been meant by the marks beside it."""
+    body = rule
+    while body.op is BRANCH and body.operands[0].op is WORKS:
+        body = body.operands[1]
+    for piece in body.operands if body.op is not BRANCH else ():
+        part = piece.operands[0] if piece.op in CASES else piece
+        columns = [term for term in part.walk() if isinstance(term.op, Column)]
+        if len(columns) == 1 and part.operands and not part.shared:
+            for left, right in surroundings(columns[0].values, part.values):
+                op = Move("{2} + {0} + {3} in {2} + {1} + {3}", "", 0, left, right)
+                test = op.giving((), part, columns[0])
+                if body is not rule:  # A blank answer has no part.
+                    test = BRANCH.giving((), rule, test, _ALWAYS)
+                yield Expectation(test, DELIMITERS)
+
+
 def _familiar_inputs(problem: Problem, rule: Term) -> Iterator[Term]:
     """A count of characters is for cells of one length, and a factor for one unit."""
     for part in {part.key: part for part in rule.walk()}.values():
+        if part.op.role == "amount" and max(part.operands[0].values) < 0:
+            yield Op("{0} <= 0", "", 0).giving((), part.operands[0])  # It may want a plus sign.
         if isinstance(part.op, Slice) and len(set(map(len, part.operands[0].values))) == 1:
             length = len(part.operands[0].values[0])
             yield Move("len({0}) == {1}", "", 0, length).giving((), part.operands[0])
@@ -203,51 +261,6 @@ def _familiar_inputs(problem: Problem, rule: Term) -> Iterator[Term]:
         units = {unit_of(value) for value in column.values if value not in guard.MISSING}
         if _uses(rule, place) == {"number"} and len(units) <= max(1, len(column.values) // 2):
             yield Op("unit_of({0}) in {1}", "", 0, sorted(units | {""})).giving((), column)
-
-
-def are_slips(problem: Problem, missed: Sequence[int], answers: Values) -> bool:
-    """Whether these examples, for which a rule gives `answers`, are at most one mere typo."""
-    return not missed[1:] and all(is_typo(answers[at], problem.outputs[at]) for at in missed)
-
-
-def exceptions(
-    problem: Problem, places: Sequence[int], misses: Sequence[int], slips: bool
-) -> Iterator[Expectation]:
-    """Rows like an example that the rule misses: by any plain test that sets that one apart.
-
-    A slip says nothing about other rows. Misses that have something in common are no slips.
-    """
-    if not misses:
-        return
-    count = len(problem.outputs)
-    cells = [problem.column(place) for place in places]
-    row = Op("[" + ", ".join(f"{{{at}}}" for at in range(len(cells))) + "]", "", 0).giving(
-        (), *cells
-    )
-    odd = [problem.examples.values(row)[at] for at in misses]
-    yield Expectation(Op("{0} not in {1}", "", 0, odd).giving((), row), CONTRADICTED)
-    if slips:
-        return
-    kept = [at for at in range(count) if at not in misses]
-    shown = [*misses[:12], *kept[:: len(kept) // 24 + 1]]
-    found: dict[int, list[tuple[Term, bool]]] = {at: [] for at in misses}
-    tests = conditions(problem.columns(problem.places, shown))
-    for test in sorted(tests, key=lambda test: test.cost):
-        if len(set(test.values[len(misses[:12]) :])) == 1 < len(set(test.values)):
-            values = problem.examples.values(test)
-            if len({values[at] for at in kept}) == 1:
-                for at in (at for at in misses if values[at] != values[kept[0]]):
-                    found[at].append((test, values[kept[0]]))
-    apart = {
-        t.key: (t, usual)
-        for own in found.values()
-        for t, usual in own[:3]
-        if t.cost <= own[0][0].cost + 1
-    }
-    for test, usual in [*apart.values()][:12]:
-        yield Expectation(Op("({0}) == {1}", "", 0, usual).giving((), test), CONTRADICTED)
-    if sum(not own for own in found.values()) > SLIPS * count:
-        yield never(CONTRADICTED)
 
 
 def never(reason: str) -> Expectation:

@@ -19,7 +19,7 @@ SPREAD = 4.0  # how much dearer than the cheapest a candidate may be
 COPY = 4.2  # a part that costs this much may match a constant by chance
 BEAM = 24
 STRIP = Move("{0}.strip()", "{0}, trimmed", 0.2)
-TRIM = Move("{0}.strip(' ,;:-')", "{0}, trimmed of separators", 0.9)
+TRIM = Move("{0}.strip(' ,;:-')", "{0}, trimmed of separators", 1.2)
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Concatenation:
         self.by_initials: dict[Values, list[Values]] = defaultdict(list)
         self.ends: dict[Values, list[tuple[Op, Values]]] = {}
         self.deepened: set[Values] = set()
-        effort.left -= 1000 * len(columns) + 5 * len(self.readings.derived)
+        effort.left -= 1000 * len(columns) + 12 * len(self.readings.derived)
         for term in [*columns, *self.readings.parts, *fields.found_in(columns, outputs)]:
             self._add(term)
 
@@ -140,7 +140,7 @@ class Concatenation:
         amounts = self.readings.pieces(rest)
         self.effort.left -= 10 * len(amounts) + len(self.by_initials[()])
         if rest[0][:1].isdigit():
-            self.effort.left -= 400 * len(self.readings.numbers) + 2 * len(self.readings.derived)
+            self.effort.left -= 400 * len(self.readings.numbers) + 6 * len(self.readings.derived)
         yield from (term for term in amounts if all(map(str.startswith, rest, term.values)))
         folded = tuple(text.casefold() for text in rest)
         for values in self.by_initials[()]:

@@ -9,8 +9,9 @@ from abduce.search.text import readings
 from abduce.search.text.cuts import literal_cost
 from abduce.search.text.term import Op, Term, applied
 
+IS_MISSING = Op("is_missing({0})", "{0} is missing", 0.4)
 _TESTS = [
-    Op("is_missing({0})", "{0} is missing", 0.4),
+    IS_MISSING,
     Op("not {0}.strip()", "{0} is blank", 0.5),
     Op("not finds(read_date, {0}, 'any')", "{0} has no date", 0.8),
     Op("not finds(read_time, {0})", "{0} has no time", 0.8),
@@ -27,8 +28,7 @@ _SIZES = [
 _COMPARISONS = [Op("{0} == {1}", "{0} equals {1}", 1.8), Op("{1} in {0}", "{0} contains {1}", 2.2)]
 
 
-def conditions(columns: list[Term], limits: bool = True) -> Iterator[Term]:
-    """Tests that run on every example, with or without those of a number against `limits`."""
+def conditions(columns: list[Term]) -> Iterator[Term]:
     for column in columns:
         ops, atom = list(_TESTS), r"^.|[^\W\d_]+|\d+|."
         held = Counter(a for v in column.values for a in dict.fromkeys(re.findall(atom, v[:200])))
@@ -47,7 +47,7 @@ def conditions(columns: list[Term], limits: bool = True) -> Iterator[Term]:
             for limit in sorted({n for low, high in pairwise(sizes) for n in (low, high - 1)}):
                 ops.append(Op(size + " > {1}", f"{{0}} has over {{1}} {what}", cost, limit))
         yield from applied(ops, column)
-        for number in (term for term in readings.numbers(column) if limits and term.cost < 1.7):
+        for number in (term for term in readings.numbers(column) if term.cost < 1.7):
             for low, high in pairwise(sorted(set(number.values))):
                 # The limits at both ends of the gap are rivals, so the gap is in doubt.
                 usual = [n for n in (0, *(10**power for power in range(12))) if low < n <= high]

@@ -25,15 +25,11 @@ def found_in(columns: list[Term], outputs: Values) -> Iterator[Term]:
 
 def delimited(column: Term, parts: Values) -> Iterator[Term]:
     """`parts`, as what stands between the marks that surround them in every cell."""
-    if not all(part and part in cell for cell, part in zip(column.values, parts, strict=True)):
-        return
-    pairs = set()
-    for find in (str.partition, str.rpartition):
-        sides = [find(cell, part) for cell, part in zip(column.values, parts, strict=True)]
-        before = commonprefix([left[::-1] for left, _, _ in sides])  # noqa: RUF071
-        after = commonprefix([right for _, _, right in sides])  # noqa: RUF071
-        lefts = [mark[::-1] for mark in _marks(before)]
-        pairs |= {*product(lefts, _marks(after))}
+    pairs = {
+        (left[::-1], right)
+        for before, after in _contexts(column.values, parts)
+        for left, right in product(_marks(before), _marks(after))
+    }
     for left, right in sorted(pairs):
         if (left + right).strip():
             words = any(map(str.isalpha, left + right))
@@ -43,6 +39,24 @@ def delimited(column: Term, parts: Values) -> Iterator[Term]:
                 "between({0}, {1}, {2})", "what is between {1} and {2} in {0}", cost, left, right
             )
             yield from (term for term in applied([op], column) if term.values == parts)
+
+
+def surroundings(cells: Values, parts: Values) -> list[tuple[str, str]]:
+    """The marks that stand before and after each of the `parts` in its cell, unless mere spaces."""
+    for before, after in _contexts(cells, parts):
+        left, right = (re.split(r"[^\W_]", side)[0][:3] for side in (before, after))
+        if (left + right).strip():
+            return [(left[::-1] * bool(left.strip()), right * bool(right.strip()))]
+    return []
+
+
+def _contexts(cells: Values, parts: Values) -> Iterator[tuple[str, str]]:
+    """What all the cells have before their part, read backwards, and after it."""
+    if all(part and part in cell for cell, part in zip(cells, parts, strict=True)):
+        for find in (str.partition, str.rpartition):
+            sides = [find(cell, part) for cell, part in zip(cells, parts, strict=True)]
+            before = commonprefix([left[::-1] for left, _, _ in sides])  # noqa: RUF071
+            yield before, commonprefix([right for _, _, right in sides])  # noqa: RUF071
 
 
 def _marks(context: str) -> list[str]:

@@ -1,7 +1,7 @@
 """From the candidates to one rule, with all that it takes to doubt it and to ask about it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from abduce.search import guard
 from abduce.search.confidence import Check, Confidence, Rival
 from abduce.search.rule import Rule
 from abduce.search.source import standalone
-from abduce.search.text import candidates, chance, checks, question, variants
+from abduce.search.text import candidates, chance, checks, exceptions, question, variants
 from abduce.search.text.candidates import Candidate
 from abduce.search.text.checks import Expectation
 from abduce.search.text.problem import Problem
@@ -19,7 +19,6 @@ from abduce.search.text.term import (
     Move,
     Op,
     Term,
-    constant,
     sentence,
     statements,
 )
@@ -34,75 +33,6 @@ CLEAN_UP = 0.9
 MAX_RIVALS = 24
 MAX_UNSEEN_RIVALS = 4
 """Rivals that agree on every row seen, and are kept for those that were not."""
-PLAIN = 7.0
-"""A cheaper rule has no room to spell out a slip."""
-
-
-def examine(problem: Problem, exceptions: bool = False) -> "Findings | None":
-    """The best rule for `problem`, if any fits. With `exceptions`, it may miss a few examples."""
-    found = candidates.fitting(problem)
-    if problem.only_answer and problem.outputs[1:]:
-        return _all_the_same(problem, found)
-    is_supported = bool(found) and chance.is_supported(problem, found[0])
-    if not is_supported or not variants.reads_for_answers(found[0].term):
-        labels = candidates.labelling(problem)
-        found = [item for item in found if variants.reads_for_answers(item.term) or not labels]
-        repeats = len(set(problem.outputs)) < len(problem.outputs)
-        if labels and (not found or (repeats and not _is_short(found[0], problem))):
-            if not exceptions or len(set(problem.outputs)) <= len(problem.outputs) / 2 or found:
-                return Findings(problem, labels)
-            near = candidates.nearly_fitting(problem, problem.places)
-            is_near = near and chance.is_supported(problem, near[0])
-            return Findings(problem, near if is_near else labels)
-    if exceptions and len(problem.outputs) > 2 and (not found or found[0].term.cost > PLAIN):
-        near = candidates.nearly_fitting(problem, found[0].term.places if found else problem.places)
-        if found and len(problem.outputs) <= chance.MIN_SUPPORT:  # too few to overrule one
-            near = [replace(item, cost=max(item.cost, found[0].cost + MARGIN)) for item in near]
-        found = sorted([*found, *near], key=lambda item: item.cost)
-    return Findings(problem, found) if found else None
-
-
-def unread_checks(problem: Problem, missed: Mapping[int, str]) -> list[Check]:
-    """For a program whose workings are unknown, and that gives these answers where it misses.
-
-    Every cell, and the answer, must look like those of the other examples.
-    """
-    kept = [at for at in range(len(problem.outputs)) if at not in missed]
-    answer = Move("answer", "", 0).giving(tuple(problem.outputs[at] for at in kept))
-    parts = [*problem.columns(problem.places, kept), answer]
-    found = [Expectation(checks.like_values(part.values).giving((), part)) for part in parts]
-    slips = checks.are_slips(
-        problem, [*missed], tuple(map(missed.get, range(len(problem.outputs))))
-    )
-    found += checks.exceptions(problem, problem.places, [*missed], slips)
-    return [_as_check(item, "text" if problem.is_text else "row", {}) for item in found]
-
-
-def _as_check(item: Expectation, argument: str, names: dict[str, str]) -> Check:
-    source = f"def familiar({argument}, answer: str) -> bool:\n    return {item.test.code(names)}"
-    return Check(standalone(source, *PRIMITIVES), item.reason)
-
-
-def _is_short(candidate: Candidate, problem: Problem) -> bool:
-    """Whether a rule that lacks support is still likelier than a label."""
-    return chance.is_copy(problem, candidate.term) or candidate.term.cost < PLAIN
-
-
-def _all_the_same(problem: Problem, found: list[Candidate]) -> "Findings | None":
-    """The answer may be a part of the input that has not varied yet, or a label."""
-    answer = problem.only_answer
-    reading = [item for item in found if variants.reads_for_answers(item.term)]
-    if (
-        reading
-        and (len(answer) > 2 or len(problem.places) == 1)
-        and chance.is_plain(reading[0].term)
-    ):
-        return Findings(problem, reading + [item for item in found if item.term.is_constant])
-    labels = candidates.labelling(problem)
-    if "" in problem.outputs:
-        return Findings(problem, labels or found) if labels or found else None
-    cheapest = min((item.cost for item in labels), default=0)
-    return Findings(problem, [Candidate(constant(answer), cheapest, is_label=True), *labels])
 
 
 @dataclass
@@ -132,9 +62,13 @@ class Findings:
     @property
     def has_exceptions(self) -> bool:
         """Whether it misses examples that are no mere typing slips."""
-        return not checks.are_slips(
-            self.problem, self.best.missed, self.problem.examples.values(self.best.term)
-        )
+        return not exceptions.is_slip(self.problem, self.missed)
+
+    @cached_property
+    def missed(self) -> dict[int, str]:
+        """The rule's answers for the examples that it does not give, by their index."""
+        answers = self.problem.examples.values(self.best.term)
+        return {at: answers[at] or "" for at in self.best.missed}
 
     @cached_property
     def places(self) -> list[int]:
@@ -231,9 +165,6 @@ class Findings:
         for term in () if self.best.is_label else variants.unneeded(self.problem, self.best.term):
             if self.problem.sample.values(term) != answers:
                 close.append(Candidate(term, self.best.cost + CLEAN_UP))
-        if not self.best.is_label:
-            others = variants.by_delimiters(self.problem, self.best.term)
-            close += [Candidate(term, self.best.cost + INSISTING) for term in others]
         return sorted(close, key=lambda item: item.cost)
 
     @cached_property
@@ -255,6 +186,7 @@ class Findings:
     @cached_property
     def _expectations(self) -> list[Expectation]:
         found = checks.expectations(self.problem, self.best)
+        found += exceptions.unlike(self.problem, self.best.term.places, self.missed)
         if self._is_one_answer:
             same = Op("{0} == {1}", "", 0, self.problem.only_answer).giving((), self.best.term)
             return [*found, Expectation(same, checks.TOO_FEW)]
@@ -301,7 +233,7 @@ class Findings:
 
     def _check(self, item: Expectation, places: Sequence[int] | None) -> Check:
         argument, cells = self._cells(places)
-        return _as_check(item, argument, cells | {self.best.term.key: "answer"})
+        return item.as_check(argument, cells | {self.best.term.key: "answer"})
 
     def _cells(self, places: Sequence[int] | None) -> tuple[str, dict[str, str]]:
         """The argument of a function of these columns, and the code for each."""

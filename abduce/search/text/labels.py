@@ -12,8 +12,9 @@ from decimal import Decimal
 from itertools import combinations, groupby, pairwise, permutations
 from math import log, log10
 
+from abduce.search.guard import MISSING
 from abduce.search.text import dating, readings
-from abduce.search.text.conditions import ABSENCE, conditions
+from abduce.search.text.flags import rarity, word_tests
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import spaced
 from abduce.search.text.term import BRANCH, UNKNOWN, Op, Term, Values, applied, constant
@@ -22,9 +23,11 @@ MAX_KEYS = 60
 MAX_BANDS = 6
 KEY = 0.7  # the cost of each key that a map lists
 DIGIT = 1.6  # the cost of each further digit in a limit
-FURTHER_BAND = 1.7  # the cost of a band that no example is in
-# Ages, spans of time and sizes that people use as limits, though they are not round.
-_USUAL_LIMITS = {7, 12, 13, 15, 16, 18, 21, 24, 25, 65, 120, 180, 365, 1024, 3600}
+FURTHER_BAND = 0.8  # the cost of a band that no example is in
+# Spans of time, sizes and ages that people use as limits, though they are not round.
+_USUAL_LIMITS = dict.fromkeys((7, 12, 15, 24, 25, 120, 180, 365, 1024, 3600), 0.8)
+_AGES = {13: 1.0, 16: 1.0, 18: 0.0, 21: 0.8, 65: 0.4}
+_MIDDLE = re.compile(r"\b(med|mid|moderate|average|normal)", re.IGNORECASE)
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "t", "f", "1", "0", "x", ""}
 _PARTS = [
     Op("{0}.strip().lower()", "{0} in small letters", 0.4),
@@ -39,19 +42,25 @@ _DATE_NUMBERS = [
     Op("Decimal({0}['month'])", "the month number of {0}", 0.6),
     Op("Decimal(calendar({0}).isoweekday())", "the weekday, with Monday as 1, of {0}", 0.6),
 ]
+_DATE_KEYS = [
+    Op("MONTHS[{0}['month'] - 1]", "the month of {0}", 0.6),
+    Op("weekday_name({0})", "the weekday of {0}", 0.8),
+]
 _HOUR = Op("({0} // 3600)", "the hour of {0}", 0.2)
-_PAIRS = [Op("({0} + {1})", "{0} plus {1}", 2.2), Op("({0} - {1})", "{0} minus {1}", 3)]
-_COMPARISONS = [Op(f"{{0}} {sign} {{1}}", f"{{0}} {sign} {{1}}", 1.2) for sign in (">", ">=")]
+_PAIRS = [Op("({0} + {1})", "{0} plus {1}", 1.4), Op("({0} - {1})", "{0} minus {1}", 3)]
+_COMPARISONS = [Op(f"{{0}} {sign} {{1}}", f"{{0}} {sign} {{1}}", 2.2) for sign in (">", ">=")]
+_EQUAL = Op("{0} == {1}", "{0} equals {1}", 2)
+_AMOUNT = re.compile(r"[-+$€£]?[\d.,:/ -]*\d%?")  # or a date or time in digits
 _UNKNOWN = UNKNOWN.giving(())
 
 
 class Labels:
-    def __init__(self, problem: Problem, examples: Sequence[int]):
+    def __init__(self, problem: Problem, examples: Sequence[int], places: Sequence[int] = ()):
         self.problem, self.examples = problem, examples
         self.outputs = tuple(problem.outputs[at] for at in examples)
         self.labels = [*dict.fromkeys(self.outputs)]
         self.probes = spaced(problem.unlabelled, 24)
-        self.columns = problem.columns(problem.places, examples, self.probes)
+        self.columns = problem.columns(places or problem.places, examples, self.probes)
         self.columns = [column for column in self.columns if max(map(len, column.values)) < 2000]
         self.dates = [date for c in self.columns for date in self._dates(c)]
 
@@ -66,24 +75,34 @@ class Labels:
         if len(self.labels) <= 2:
             days = [day for date in self.dates for day in applied([dating.CALENDAR], date)]
             pairs = [*permutations(plain[:10], 2), *permutations(days[:4], 2)]
-            compared = [test for pair in pairs for test in applied(_COMPARISONS, *pair)]
-            yield from self._flags([*conditions(self.columns, limits=False), *compared])
+            yield from self._flags(
+                [test for pair in pairs for test in applied(_COMPARISONS, *pair)]
+            )
+            for pair in combinations(self.columns[:10], 2):
+                if any(map(str.__eq__, *(column.values + column.probed for column in pair))):
+                    yield from self._flags(applied([_EQUAL], *pair))
+            for column in self.columns:
+                yield from self._flags(applied(self._word_tests(column), column))
+
+    def _word_tests(self, column: Term) -> Iterator[Op]:
+        cells = [cell for cell in column.values + column.probed if cell not in MISSING]
+        is_amount = bool(cells) and all(map(_AMOUNT.fullmatch, cells))
+        labels = [label for label in self.labels if label.lower() not in _YES_OR_NO]
+        hints = " ".join([self.problem.target, *labels])
+        others = [row[column.places[0]] for row in spaced(self.problem.unlabelled, 500)]
+        return word_tests(column.values, others, hints, is_amount)
 
     def _flags(self, tests: list[Term]) -> Iterator[Term]:
-        amounts = {c.places[0] for c in self.columns if self._numbers(c)}
         for test in tests:
             sides = dict(zip(test.values, self.outputs, strict=True))
-            if len(sides) == 1 and test.cost <= ABSENCE and test.places[0] in amounts:
-                continue  # A missing amount is taken to have no label.
-            if tuple(map(sides.get, test.values)) == self.outputs and len(sides) == len(
-                self.labels
-            ):
+            fits = tuple(map(sides.get, test.values)) == self.outputs
+            if fits and len(sides) == len(self.labels):
                 yes, no = (self._label(sides.get(side)) for side in (True, False))
-                yield Term(BRANCH, (test, yes, no), self.outputs, max(test.cost, 1.8))
+                yield Term(BRANCH, (test, yes, no), self.outputs, test.cost)
 
     def _maps(self) -> Iterator[Term]:
         keys = [*self.columns, *(part for c in self.columns for part in applied(_PARTS, c))]
-        keys += [part for date in self.dates for part in applied(_DATE_NUMBERS[1:], date)]
+        keys += [part for date in self.dates for part in applied(_DATE_KEYS, date)]
         seen = set()
         for key in keys:
             table = dict(zip(key.values, self.outputs, strict=True))
@@ -131,10 +150,12 @@ class Labels:
         if len(self.labels) == 2 and _is_yes_or_no(*self.labels):
             return
         base += FURTHER_BAND * bool(gaps)
+        # A band that is called medium has another beyond it.
+        under, over = (base - 2 * bool(gaps and _MIDDLE.search(runs[at][0])) for at in (0, -1))
         for test in self._limits(number, values, values[0], points[0][0]):
-            yield self._banded([test, *best], [_UNKNOWN, *labels], base)
+            yield self._banded([test, *best], [_UNKNOWN, *labels], under)
         for test in self._limits(number, values, points[-1][0], values[-1]):
-            yield self._banded([*best, test], [*labels, _UNKNOWN], base)
+            yield self._banded([*best, test], [*labels, _UNKNOWN], over)
 
     def _banded(self, tests: list[Term], labels: list[Term], base: float) -> Term:
         rule = labels[0]
@@ -150,7 +171,7 @@ class Labels:
             return []
         text = " ".join([self.problem.target, *self.labels])
         stated = {Decimal(found) for found in re.findall(r"\d{1,15}(?:\.\d{1,9})?", text)}
-        limits = {low, high, Decimal(0), *map(Decimal, _USUAL_LIMITS), *stated}
+        limits = {low, high, Decimal(0), *map(Decimal, _USUAL_LIMITS | _AGES), *stated}
         for top in {high - low, abs(high), abs(low)} - {0}:
             for step in (Decimal(1).scaleb(top.adjusted() - finer) for finer in range(2)):
                 limits |= {(end // step + n) * step for end in (low, high) for n in range(-10, 11)}
@@ -162,8 +183,7 @@ class Labels:
             for sign, end, split in ((">=", low, bisect_left), (">", high, bisect_right)):
                 if limit != end:
                     below = (split(values, limit) + 1) / (len(values) + 2)
-                    # A limit that sets hardly any rows apart is less likely to be meant.
-                    cost = costs[limit] + 0.1 * (sign == ">") - log(4 * below * (1 - below)) / 2
+                    cost = costs[limit] + 0.1 * (sign == ">") + rarity(below)
                     op = Op(f"{{0}} {sign} {{1}}", f"{{0}} {sign} {{1}}", cost, plain, role="limit")
                     splits.setdefault(split(values, limit), applied([op], number)[0])
         return sorted(splits.values(), key=lambda test: test.op.cost)[:40]
@@ -171,17 +191,20 @@ class Labels:
     def _measures(self, plain: list[Term]) -> Iterator[Term]:
         """The numbers that a band may be on."""
         for column in self.columns:
-            yield from self._numbers(column)
+            if not any(date.places == column.places for date in self.dates):
+                yield from self._numbers(column)
             for time in readings.times(column)[:2]:
                 yield from applied([_HOUR] * (time.cost < 1), time)
         yield from (part for date in self.dates for part in applied(_DATE_NUMBERS, date))
         for pair in combinations(plain[:8], 2):
             yield from (
-                replace(term, cost=term.op.cost + len(plain) / 4) for term in applied(_PAIRS, *pair)
+                replace(term, cost=term.op.cost + log(term.places[-1] - term.places[0]))
+                for term in applied(_PAIRS, *pair)
             )
 
     def _numbers(self, column: Term) -> list[Term]:
-        found = sorted(readings.numbers(column), key=lambda term: term.cost)[:1]
+        found = [term for term in readings.numbers(column) if term.op.role != "or zero"]
+        found = sorted(found, key=lambda term: term.cost)[:1]
         return [replace(term, cost=1.5 * (term.cost - 0.6)) for term in found]
 
     def _dates(self, column: Term) -> list[Term]:
@@ -195,9 +218,14 @@ class Labels:
 
 def are_labels(outputs: Values, inputs: Sequence[Sequence[str]]) -> bool:
     """Whether there are few different answers, and words among them that their inputs lack."""
-    words = [(y.lower(), row) for y, row in zip(outputs, inputs, strict=True) if y.isalpha()]
-    foreign = {word for word, row in words if len(word) > 1 and word not in " ".join(row).lower()}
-    return len(set(outputs)) <= len(outputs) / 2 + 1 and foreign == {y.lower() for y in outputs}
+    answers = {output.lower() for output in outputs} - {""}
+    foreign = {
+        y.lower()
+        for y, row in zip(outputs, inputs, strict=True)
+        if re.fullmatch(r"[^\W\d]{2,}(?:[- ][^\W\d]+)*", y)
+        and (y.lower() in _YES_OR_NO or y.lower()[:3] not in " ".join(row).lower())
+    }
+    return len(answers) <= len(outputs) / 2 + 0.5 and foreign == answers
 
 
 def _roundness(limit: Decimal, values: list[Decimal]) -> float:
@@ -209,7 +237,8 @@ def _roundness(limit: Decimal, values: list[Decimal]) -> float:
     spread = float(values[-1] - values[0]) or 1
     fineness = log10(spread) - int(exponent) - 0.5
     cost = 0.6 + DIGIT * max(min(len(digits) - 1, fineness) - half, 0) - 0.4 * (digits == (1,))
-    return min(cost, 0.5) if limit in _USUAL_LIMITS else cost
+    usual = _USUAL_LIMITS | (_AGES if values[0] >= 0 and values[-1] < 125 else {})
+    return min(cost, usual.get(int(limit), cost)) if limit == int(limit) else cost
 
 
 def _is_yes_or_no(*labels: str) -> bool:

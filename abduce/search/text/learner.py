@@ -31,7 +31,7 @@ class Learner:
             search.deepen(allowance)
             found = list(filter(_explains, search.rules())) or found
             best = min(found[:1] + repeated, key=lambda rule: rule.cost, default=None)
-            if best and dearest(best) < cheap and best.cost < 3 * cheap + typed(best):
+            if best and dearest(best) < cheap and best.cost < 3 * cheap + _routine(best):
                 return found + repeated
         branched = self._branched(tuple(range(len(self.outputs))), depth=3) if branching else []
         return found + repeated + [r for r in branched if r.cost < evidence(self.outputs) + 8]
@@ -116,6 +116,11 @@ def dearest(rule: Term) -> float:
 
 def typed(rule: Term) -> float:
     return sum(piece.cost for piece in rule.operands if piece.is_constant)
+
+
+def _routine(rule: Term) -> float:
+    """The cost of what any long format needs: its constants, and the parts of dates and times."""
+    return typed(rule) + sum(piece.own_cost for piece in rule.operands if piece.shared)
 
 
 def _explains(rule: Term) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from abduce.search.guard import MISSING
-from abduce.search.text.rows import Row, Rows
+from abduce.search.text.rows import Row, Rows, spaced
 from abduce.search.text.term import Column, Term, Values
 from abduce.tasks import Task
 
@@ -53,6 +53,11 @@ class Problem:
     def sample(self) -> Rows:
         return Rows(self.unlabelled)
 
+    @cached_property
+    def glimpse(self) -> Rows:
+        """A part of the sample that is small enough to try every candidate on."""
+        return Rows(spaced(self.unlabelled, 200))
+
     def complete(self, places: Sequence[int]) -> list[int]:
         """The unlabelled rows in which none of these columns lacks its value."""
         lacking = set().union(*(self._lacking[place] for place in places))
@@ -70,6 +75,9 @@ class Problem:
             )
             for place in places
         ]
+
+    def name(self, place: int) -> str:
+        return self.names[place] if self.names else f"column {place + 1}"
 
     def column(self, place: int) -> Term:
         return self.columns([place], range(len(self.inputs)))[0]

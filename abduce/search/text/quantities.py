@@ -32,9 +32,20 @@ _UNITS = "60 3600 24 12 1024 1048576 2.54 0.0254 0.3048 1.609344 0.45359237 28.3
 _UNITS += " 25.4 30.48 1609.344 453.59237 1.8 7 365.25 365 1073741824 3.785411784 1.852"
 _CLOCK = r"(?i)(\d\d?)(?:([:.h]?)(\d\d)(?:([:.]?)(\d\d))?)?(?!\d)(?:( ?)([ap])(\.m\.|m|\b))?"
 _TWO_DIGITS = Op("show_number({0}, width=2)", "{0} as two digits", 1.2, role="amount")
+_FUEL = Decimal("235.215"), Decimal("282.481")  # litres per 100 km at one mile per gallon
 _HALF_DAY = Decimal(43200)
 # What a ratio or a product is often multiplied or divided by.
-_RATES = {100: 1.2, 60: 1.6, 1000: 1.6, 3600: 1.8, 10**4: 2.2, 10**5: 2, 10**6: 1.8, 12: 2.2}
+_RATES = {
+    100: 1.2,
+    60: 1.6,
+    1000: 1.6,
+    3600: 1.8,
+    10**4: 2.2,
+    10**5: 2,
+    10**6: 1.8,
+    10**9: 2,
+    12: 2.2,
+}
 
 
 def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms:
@@ -88,9 +99,13 @@ def time_pieces(sources: list[Term], rest: Values) -> Terms:
     goals = tuple(Decimal(int(m[1]) * 3600 + int(m[3] or 0) * 60 + int(m[5] or 0)) for m in found)
     unit = Decimal(1 if seconds else 60 if minutes else 3600)
     steps = {Decimal(step): rank / 12 for rank, step in enumerate(_SECONDS) if step >= unit}
-    for source in sources + combined(sources[:8], "+-"):
+    clocks_read = [source for source in sources if source.op.role != "duration"]
+    for source in sources + combined(clocks_read[:8], "+-"):
         for term in [source, *_stepped(source, goals, steps, unit, is_time=True)]:
-            pieces = applied(formats, term)
+            gaps = (
+                float(value - goal) % 43200 for value, goal in zip(term.values, goals, strict=True)
+            )
+            pieces = applied(formats, term) if all(gap < unit for gap in gaps) else []
             if source.op.role == "duration":  # It does not wrap at 24 hours, unless shown to.
                 whole = [p for p in pieces if "hours" in str(p.op.constants[0]) and _begin(rest, p)]
                 pieces = [replace(p, cost=p.cost - 1.1) for p in whole] or pieces
@@ -149,9 +164,12 @@ def _reaching(sources: list[Term], pairs: list[Term], goals: Values) -> Terms:
     figures = Op("significant({0}, {1})", "{0} to {1} significant digit(s)", cost, digits)
     powers = range(min(max(map(abs, goals)).adjusted() - unit.adjusted() + 2, 10))
     steps = {unit * m * 10**p: 0.3 * rank for p in powers for rank, m in enumerate(_MULTIPLES)}
+    steps = {s: cost for s, cost in steps.items() if not any((g - goals[0]) % s for g in goals)}
     for source in sources:
         if source.cost < 2.5 and all(source.values):
             yield from filter(near, applied(_reciprocals(source.values, goals, slack), source))
+        if source.cost < 2.5 and len(set(goals)) > 1:
+            yield from filter(near, applied(_subtractions(source.values, goals), source))
         yield from filter(near, _linear(source, goals, unit, 2 * max(slack)))
         for term in [source, *applied(_scalings(source.values, goals, slack), source)]:
             rounded = [other for other in applied([figures], term) if other.values != term.values]
@@ -179,6 +197,14 @@ def _adjusted(formulas: list[Term], goals: Values, slack: Values) -> Terms:
             yield from (other for other in applied([op], term) if other.values != term.values)
 
 
+def _subtractions(values: Values, goals: Values) -> Iterator[Op]:
+    """The one number, such as a year or 100, from which the values leave the goals."""
+    total = _plain(values[0] + goals[0])
+    if values[1] + goals[1] == total:
+        cost = 2.3 + 0.5 * len(str(total).strip("-0.")) if total else 1.2
+        yield Op("({1} - {0})", f"{total} minus {{0}}", cost, total)
+
+
 def _reciprocals(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
     """The shortest numbers that give the goals when divided by the values."""
     if len(set(values)) < 2 or not all(goals):
@@ -193,8 +219,8 @@ def _reciprocals(values: Values, goals: Values, slack: Values) -> Iterator[Op]:
     shortest = next((number for number in tried if low <= number <= high), tried[-1])
     # Every number that fits is a rival, and those at the ends differ most.
     cost = 1.6 + 0.6 * len(shortest.normalize().as_tuple().digits)
-    numbers = {shortest: cost}
-    if cost > 2.5:
+    numbers = {shortest: cost} | {n: 2.0 for n in _FUEL if low <= n <= high}
+    if min(numbers.values()) > 2.5:
         numbers |= {significant(low + (high - low) * n / 20, 8): cost + 0.9 for n in (1, 19)}
     for number, price in numbers.items():
         yield Op("({1} / {0})", f"{_plain(number)} divided by {{0}}", price, _plain(number))

@@ -75,7 +75,7 @@ class Readings:
                 self.parts += applied([Op(*_SCALE, 1.5, base, names)], number)
         self.writers = dating.writers(outputs) if dates else []
         self.partial = [date for date in dates if len(set(map(frozenset, date.values))) > 1][:4]
-        carried = dating.carried(dates[:2], self.times, outputs)
+        carried = dating.carried(dates[:2], [t for t in self.times if t.op.name], outputs)
         for date in [*dates, *dating.moved(dates[:3], plain, outputs), *carried]:
             self.parts += dating.parts(date, self.writers, outputs)
 
@@ -137,7 +137,9 @@ def numbers(column: Term) -> Iterator[Term]:
             yield from applied(ops, column)
     if any(map(is_missing, column.values)) and not all(map(is_missing, column.values)):
         code = "(Decimal(0) if is_missing({0}) else read_number({0}))"
-        yield from applied([Op(code, "the number in {0}, or 0", 1.2, name="number")], column)
+        yield from applied(
+            [Op(code, "the number in {0}, or 0", 1.2, name="number", role="or zero")], column
+        )
     units = (re.findall(r"\d ?([kmgbt]|$)", value.lower())[-1:] for value in column.values)
     if len({unit for last in units for unit in last}) > 1:
         for base, _ in _SCALES:

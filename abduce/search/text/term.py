@@ -36,7 +36,7 @@ class Op:
 
     def run(self, *operands: Values) -> Values | None:
         """The result for each example, or None if it fails on any."""
-        call = function(self.code, len(operands) + len(self.constants))
+        call = _function(self.code, len(operands) + len(self.constants))
         return attempt(tuple, map(call, *operands, *map(repeat, self.constants)))
 
     def giving(self, values: Values, *operands: "Term") -> "Term":
@@ -157,8 +157,7 @@ def results(op: Op, operands: list[Values]) -> Values:
         return tuple([None if test is None else yes if test else no for test, yes, no in rows])
     if op is WORKS:
         return tuple([value is not None for value in operands[0]])
-    call, constants = function(op.code, len(operands) + len(op.constants)), op.constants
-    return tuple([None if None in row else attempt(call, *row, *constants) for row in rows])
+    return _for_rows(op.code, len(operands), len(op.constants))(rows, *op.constants)
 
 
 def constant(text: str, cost: float = 0, count: int = 0) -> Term:
@@ -187,7 +186,7 @@ def statements(term: Term, cells: dict[str, str]) -> list[str]:
     lines = [f"{name} = {_tidy(part, variables)}" for name, part in named.items()]
     if len(whole := _tidy(term, variables)) <= 80 or len(term.operands) < 2:
         return [*lines, f"return {whole}"]
-    codes = (_tidy(piece, variables) for piece in term.operands)
+    codes = (cells.get(piece.key) or _tidy(piece, variables) for piece in term.operands)
     first, *rest = (f"({code})" if " else " in code else code for code in codes)
     return [*lines, "return (", f"    {first}", *(f"    + {piece}" for piece in rest), ")"]
 
@@ -227,6 +226,26 @@ def _tidy(term: Term, variables: dict[str, str]) -> str:
 
 
 @cache
-def function(code: str, arity: int) -> Callable[..., Any]:
+def _for_rows(code: str, operands: int, constants: int) -> Callable[..., Values]:
+    """`code` in a loop of its own, which is several times faster than a call for each row."""
+    names = [f"_{index}" for index in range(operands + constants)]
+    lacking = " or ".join(f"{name} is None" for name in names[:operands])
+    source = f"""
+def run(rows, {", ".join(names[operands:])}):
+    found = []
+    for {", ".join(names[:operands])}, in rows:
+        try:
+            found.append(None if {lacking} else ({code.format(*names)}))
+        except (ValueError, IndexError, ArithmeticError):
+            found.append(None)
+    return tuple(found)
+"""
+    defined: dict[str, Callable[..., Values]] = {}
+    exec(source, NAMESPACE, defined)
+    return defined["run"]
+
+
+@cache
+def _function(code: str, arity: int) -> Callable[..., Any]:
     names = [f"_{index}" for index in range(arity)]
     return eval(f"lambda {', '.join(names)}: {code.format(*names)}", NAMESPACE)  # type: ignore[no-any-return]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from abduce.search.text import cuts, dating, fields
+from abduce.search.text import cuts, dating
 from abduce.search.text.problem import Problem
 from abduce.search.text.term import BRANCH, Column, Move, Op, Term
 
@@ -59,18 +59,6 @@ def copies_text(rule: Term) -> bool:
     return not rule.has("map") and any(
         piece.places and not piece.shared and not piece.has("count") for piece in pieces
     )
-
-
-def by_delimiters(problem: Problem, rule: Term) -> Iterator[Term]:
-    """`rule`, with a piece found by the marks around it and not by its position."""
-    for piece in rule.operands if rule.op is not BRANCH else ():
-        part = piece.operands[0] if piece.op in cuts.CASES else piece
-        if len(part.places) == 1 and part.operands and not part.shared:
-            column = next(term for term in part.walk() if _is_column(term))
-            found = (term for term in fields.delimited(column, part.values) if term.cost < 3)
-            for other in sorted(found, key=lambda term: -len(str(term.op.constants)))[:1]:
-                if _agree(problem, changed := rule.changed({part: other}.get), rule):
-                    yield changed
 
 
 def _picks_from_names(problem: Problem, rule: Term) -> bool:

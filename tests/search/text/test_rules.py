@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from abduce.search.text import synthesize
+from abduce.search.text import Problem, examine, synthesize
 from abduce.tasks.task import make_task
 
 # Each task is "input>output" pairs between bars: three to learn from, the rest to test on.
@@ -71,6 +71,23 @@ TASKS = {
     "stand-ins": "9 Nov 1984>09/11/1984|Feb 2005>??/02/2005|2006>??/??/2006|1999>??/??/1999"
     "|4 May 2001>04/05/2001",
     "no date": "2021-06-01>Tuesday|soon>Invalid|2020-01-13>Monday|>Invalid|2021-02-30>Invalid",
+    "age": "1950-06-20;2001-06-19>50|1988-01-05;2020-03-01>32|1971-12-30;1990-07-04>18"
+    "|2000-02-29;2021-02-28>20",
+    "minutes between": "2024-03-05 10:15;2024-03-05 11:02>47|2024-03-05 23:50;2024-03-06 00:25>35"
+    "|2024-04-01 08:00;2024-04-01 10:09>129|2024-04-01 08:00;2024-04-02 08:01>1441",
+    "unix time": "1600000000123>2020-09-13 12:26|1234567890999>2009-02-13 23:31"
+    "|1700003600000>2023-11-14 23:13|946684800000>2000-01-01 00:00",
+    "reciprocal": "8>7.5|25>2.4|48>1.25|5>12",
+    "rate": "410;82>300|95;30>190|1220;150>488|60;45>80",
+    "discount": "19.99;3;0.1>53.97|5.25;4;0.25>15.75|120;1;0.05>114.00|8;2;0>16.00",
+    "total of columns": "12;7;30;151>200|5;81;2;19>107|44;3;9;260>316|1;2;3;4>10",
+    "items": "a b, c>2|d>1|e, f, g h i>3|j,k,l,m>4",
+    "first filled": ";bo;x1>bo|al;cy;x2>al|;di;x3>di|ed;;x4>ed",
+    "labelled value": "/p?id=7&ref=mail>mail|/q?ref=web&n=2>web|/r?a=1&ref=ad#top>ad"
+    "|/s?href=no&ref=tv>tv",
+    "escapes": "Jos\\xe9>José|Zo\\u00eb>Zoë|Al>Al|Ren\\xe9e>Renée",
+    "groups": "a1b2c3>A1:B2:C3|00ff10ee>00:FF:10:EE|9c4d>9C:4D|0a0b0c0d0e>0A:0B:0C:0D:0E",
+    "hexadecimal": "#ff8000>255 128 0|#0a1b2c>10 27 44|#c0ffee>192 255 238|#101010>16 16 16",
     "year first": "760204>4 Feb 1976|970323>23 Mar 1997|831221>21 Dec 1983|230607>7 Jun 2023",
 }
 
@@ -146,6 +163,14 @@ def test_columns_are_read_by_literal_index_among_many_others():
     rule, _ = learned([(row, row[30].upper()) for row in rows], columns=columns)
     assert rule.program.endswith("return row[30].upper()\n")
     assert 'column "first {name}"' in rule.sentence
+
+
+def test_a_long_rule_reads_its_own_columns_when_it_is_given_only_those():
+    rows = [("7", "ab", "2021-03-14"), ("8", "cde", "1999-12-25"), ("9", "fg", "2010-07-19")]
+    outputs = ("ab: 14 March 2021", "cde: 25 December 1999", "fg: 19 July 2010")
+    found, namespace = examine(Problem(rows, outputs, [])), {}
+    exec(found.rule(found.best.term, [1, 2]).program, namespace)
+    assert namespace["transform"](["hi", "2002-05-30"]) == "hi: 30 May 2002"
 
 
 def test_a_late_example_among_hundreds_corrects_the_rule():

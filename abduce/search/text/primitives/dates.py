@@ -3,6 +3,7 @@
 import datetime
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 _NAMES = "January February March April May June July August September October November December"
 MONTHS = _NAMES.split()
@@ -34,15 +35,20 @@ class Date(dict[str, int]):
         raise ValueError(f"the date has no {part}")
 
 
+@lru_cache(maxsize=4096)
+def written_dates(text: str) -> list[str]:
+    text = TIME.sub(" ", text)
+    found = ([match[0] for match in re.finditer(form, text, re.I)] for form in DATES)
+    return next(filter(None, found), [])
+
+
 def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> Date:
     """The nth date in `text`. Two-digit years below `pivot` are in the 2000s.
 
     `order` settles what the spelling does not. "any" is day first with dots or past the 12th,
     and "any dmy" wherever it can be.
     """
-    text = TIME.sub(" ", text)
-    found = next(filter(None, (list(re.finditer(form, text, re.I)) for form in DATES)), [])
-    written = found[nth][0]
+    written = written_dates(text)[nth]
     numbers, date = re.findall(r"['’]?\d+", written), Date()
     if len(written) == 8 and written.isdigit():
         year_first = "10" <= written[:2] <= "21" and "01" <= written[4:6] <= "12"

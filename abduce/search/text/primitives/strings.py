@@ -110,6 +110,11 @@ def finds(reader: Callable[..., object], *arguments: object) -> bool:
     return True
 
 
+def atoms(text: str) -> list[str]:
+    """The words in small letters, and the numbers without leading zeros."""
+    return re.findall(r"[^\W\d_]+|[1-9]\d*", text.lower())
+
+
 def unit_of(text: str) -> str:
     """What stands beside the number in `text`, such as "kg" or "$"."""
     return re.sub(r"[-+−\d.,()\s]", "", text)
