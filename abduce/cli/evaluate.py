@@ -32,6 +32,7 @@ def evaluate(
         Path | None, Option(metavar="RUN", help="Keep the run in this folder, or resume it.")
     ] = None,
     plan: options.Plan = None,
+    use: options.Use = None,
     model: options.Model = None,
     config: options.Config = None,
     max_tokens: options.MaxTokens = None,
@@ -82,6 +83,7 @@ def evaluate(
         dataset,
         plan=plan,
         model=model,
+        use=options.swaps(use),
         config=config,
         max_tokens=max_tokens,
         effort=effort,

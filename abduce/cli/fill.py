@@ -31,6 +31,7 @@ def fill(
     lookup_sheet: table_options.LookupSheet = None,
     context: options.Context = None,
     plan: options.Plan = None,
+    use: options.Use = None,
     model: options.Model = None,
     config: options.Config = None,
     max_tokens: options.MaxTokens = None,
@@ -73,6 +74,7 @@ def fill(
         effort=effort,
     )
     models.announce([] if dry_run else models.names)
+    swaps = options.swaps(use)
     asker = TerminalAsker()
     can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not (as_json or dry_run)
 
@@ -80,7 +82,7 @@ def fill(
         return run.status() or preparing.status()
 
     with table_show.progress(status) as asker.display:
-        preparing.search(models, plan, seed, context, asker if can_ask else None)
+        preparing.search(models, plan, seed, context, asker if can_ask else None, swaps)
     if dry_run:
         _preview(preparing.fillings, as_json)
         return

@@ -5,12 +5,26 @@ from typing import Annotated
 
 from typer import Option
 
+from abduce.errors import InputError
+
 
 def _allow(libraries: list[str] | None) -> None:
     if libraries:
         from abduce.sandbox import allow_libraries
 
         allow_libraries(*libraries)
+
+
+def swaps(use: list[str] | None) -> dict[str, str]:
+    """The values of --use, as `use=` takes them."""
+    pairs: dict[str, str] = {}
+    for item in use or ():
+        old, _, new = (part.strip() for part in item.rpartition("="))
+        if not (old and new):
+            raise InputError(f"--use takes OLD=NEW, two names of models, not {item!r}")
+        if pairs.setdefault(old, new) != new:
+            raise InputError(f"--use gives {old!r} two models: keep one")
+    return pairs
 
 
 Allow = Annotated[
@@ -26,6 +40,14 @@ Plan = Annotated[
     str | None,
     Option(
         "--plan", help="A preset (see `abduce plans`), a plan file, or a compiled PROGRAM.json."
+    ),
+]
+Use = Annotated[
+    list[str] | None,
+    Option(
+        "--use",
+        metavar="OLD=NEW",
+        help="Put a model of the config in the place of one that --plan names. May be repeated.",
     ),
 ]
 Model = Annotated[

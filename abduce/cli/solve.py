@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 def solve(
     task_file: Annotated[Path, typer.Argument(metavar="TASK", help="A JSON file of examples.")],
     plan: options.Plan = None,
+    use: options.Use = None,
     model: options.Model = None,
     config: options.Config = None,
     max_tokens: options.MaxTokens = None,
@@ -68,7 +69,7 @@ def solve(
     )
     asker = _Asker()
     runtime = Runtime(models, seed=seed, pick=PicksFile(picks) if picks else asker)
-    solver = solver_for(task, plan, runtime)
+    solver = solver_for(task, plan, runtime, options.swaps(use))
     if dry_run:
         show.estimate(solver, [task], need_function=bool(export), as_json=as_json)
         return

@@ -11,6 +11,7 @@ from abduce.eval.readers import DatasetLike
 from abduce.eval.runner import Evaluation
 from abduce.models import Config
 from abduce.programs.api import PlanLike
+from abduce.programs.swaps import Use
 from abduce.tasks import Kind
 
 
@@ -19,6 +20,7 @@ def evaluate(
     *,
     plan: PlanLike | dspy.Module | None = None,
     model: str | dspy.BaseLM | None = None,
+    use: Use = None,
     config: Config | Path | str | None = None,
     max_tokens: int | None = None,
     effort: str | None = None,
@@ -51,6 +53,7 @@ def evaluate(
             whose `forward(task)` returns a `Result` or a prediction with `answers`. That very
             module is run, on several threads at once.
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. It takes every role.
+        use: {OLD: NEW} puts a model of the config in the place of one that `plan` names.
         config: In place of ./abduce.toml.
         max_tokens: The limit on one reply, for every model.
         effort: How hard every model thinks, from "off" to "max".

@@ -30,6 +30,7 @@ from abduce.programs.identity import is_plain
 from abduce.programs.picks import PicksFile
 from abduce.programs.plan import DEFAULT_PLAN
 from abduce.programs.steps.base import STEPS
+from abduce.programs.swaps import Use
 from abduce.sandbox import allowed_libraries
 from abduce.tasks import Kind
 
@@ -43,6 +44,7 @@ class Options:
     dataset: DatasetLike
     plan: Any
     model: str | dspy.BaseLM | None
+    use: Use
     config: Config | Path | str | None
     max_tokens: int | None
     effort: str | None
@@ -86,7 +88,7 @@ def prepare(options: Options) -> Runner:
         PicksFile(Path(options.picks)) if options.picks else None,
     )
     plan = options.plan or _default_plan(options)
-    program = build_program(plan, runtime)
+    program = build_program(plan, runtime, options.use)
     program = as_begun(program, plan, folder) if folder else program
     tasks, left_out = _choose(whole, options, runtime, getattr(program, "seen", ()))
     metric.check(tasks)

@@ -13,6 +13,7 @@ from abduce.programs.backends import Model
 from abduce.programs.job import Job
 from abduce.programs.selecting import result_of
 from abduce.programs.steps import Step
+from abduce.programs.swaps import Use
 from abduce.tasks import Task
 
 
@@ -25,13 +26,15 @@ def is_own_module(plan: object) -> bool:
     return isinstance(plan, dspy.Module) and not isinstance(plan, Solver)
 
 
-def build_program(plan: Any, runtime: Runtime) -> dspy.Module:
+def build_program(plan: Any, runtime: Runtime, use: Use = None) -> dspy.Module:
     """A user's module as it is, or else a solver on `runtime`."""
     if isinstance(plan, type):
         raise InputError(f"plan is the class {plan.__name__}: pass an instance of it")
     if callable(plan) and not isinstance(plan, dspy.Module):
         raise InputError("plan is a function: make it the forward(task) of a dspy.Module")
-    return plan if is_own_module(plan) else build_solver(plan, runtime)
+    if use and is_own_module(plan):
+        raise InputError("use maps the models that a plan names: give a module its own with set_lm")
+    return plan if is_own_module(plan) else build_solver(plan, runtime, use)
 
 
 def attempt(program: dspy.Module, task: Task, runtime: Runtime) -> Result:

@@ -21,6 +21,7 @@ from abduce.programs.result import Result
 from abduce.programs.runtime import Picker, Runtime
 from abduce.programs.selecting import result_of
 from abduce.programs.solver import Solver
+from abduce.programs.swaps import Use, swapped
 from abduce.tasks import Kind, Task, Value, make_task
 
 PlanLike: TypeAlias = Plan | Solver | dict[str, Any] | Path | str
@@ -34,6 +35,7 @@ def solve(
     context: str | None = None,
     model: str | dspy.BaseLM | None = None,
     plan: PlanLike | None = None,
+    use: Use = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
     kind: Kind | str | None = None,
@@ -55,6 +57,7 @@ def solve(
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. With none, and no
             abduce.toml, only the built-in search runs.
         plan: A preset's name, a plan or program file, a plan as a dict, or a `Solver`.
+        use: {OLD: NEW} puts a model of the config in the place of one that the program names.
         budget: The most dollars to spend, over all reruns of this call.
         config: In place of ./abduce.toml.
         kind: "grid", "text", "value", or another package's. Inferred if None.
@@ -71,7 +74,7 @@ def solve(
     rules = [hypothesis] if hypothesis else []
     task = make_task(examples, test, kind=kind, hypotheses=rules, context=context)
     models = Models(model, config=config, budget=budget, offline=offline)
-    solver = solver_for(task, plan, Runtime(models, seed=seed, pick=pick))
+    solver = solver_for(task, plan, Runtime(models, seed=seed, pick=pick), use)
     try:
         options = {"need_function": True} if need_function else {}
         result = run(solver, task, solver.runtime, **options)
@@ -86,6 +89,7 @@ def load(
     plan: PlanLike,
     *,
     model: str | dspy.BaseLM | None = None,
+    use: Use = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
     offline: bool = False,
@@ -96,6 +100,7 @@ def load(
     Args:
         plan: A program file, or anything else that `solve` takes as a plan.
         model: As for `solve`. With none and no config it uses DSPy's configured LM, unmetered.
+        use: As for `solve`.
         budget: The most dollars to spend in the solver's whole life.
         config: In place of ./abduce.toml.
         offline: Use cached replies only.
@@ -105,7 +110,7 @@ def load(
         result = abduce.load("program.json", budget=2)(task=task)
     """
     models = Models(model, config=config, budget=budget, offline=offline)
-    return build_solver(plan, Runtime(models if models.names else None, seed=seed))
+    return build_solver(plan, Runtime(models if models.names else None, seed=seed), use)
 
 
 def run(program: Any, task: Task, runtime: Runtime, **options: Any) -> Result:
@@ -135,14 +140,16 @@ def _is_whole(result: Result, task: Task, job: Job) -> bool:
     return result.task is task and result.calls == len(job.calls) and result.answers == firsts
 
 
-def build_solver(plan: PlanLike, runtime: Runtime) -> Solver:
+def build_solver(plan: PlanLike, runtime: Runtime, use: Use = None) -> Solver:
     """Given a solver, it is one of the same class and with the same steps, on `runtime`."""
     if isinstance(plan, Solver):
         solver = copy.copy(plan)
         solver.runtime = runtime
-        return solver
+        return swapped(solver, use, is_fitted=bool(solver.fitted_with))
     program = _program(plan)
-    return program.solver(runtime) if isinstance(program, Artifact) else Solver(program, runtime)
+    if isinstance(program, Artifact):
+        return program.solver(runtime, use)
+    return swapped(Solver(program, runtime), use, is_fitted=False)
 
 
 def plan_in(plan: PlanLike) -> Plan:
@@ -156,12 +163,13 @@ def _program(plan: Plan | dict[str, Any] | Path | str) -> Artifact | Plan:
     return load_plan(plan)
 
 
-def solver_for(task: Task, plan: PlanLike | None, runtime: Runtime) -> Solver:
+def solver_for(task: Task, plan: PlanLike | None, runtime: Runtime, use: Use = None) -> Solver:
     """The solver for one task, whose budget covers every run of this same job.
 
     So a rerun after a kill, or a second process, cannot spend the budget again.
     """
-    solver = build_solver(plan or ("human-written" if task.hypotheses else DEFAULT_PLAN), runtime)
+    default = "human-written" if task.hypotheses else DEFAULT_PLAN
+    solver = build_solver(plan or default, runtime, use)
     solver.plan.check_hypotheses(given=bool(task.hypotheses), option="--hypothesis")
     if runtime.models:
         identities = [model.profile.identity for model in solver.models()]

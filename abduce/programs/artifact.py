@@ -12,13 +12,14 @@ from abduce.programs.plan import Plan
 from abduce.programs.prompts import Prompts, PromptState, checked
 from abduce.programs.runtime import Runtime
 from abduce.programs.solver import Solver
-from abduce.programs.source import EVERY_MODEL
 from abduce.programs.steps.base import STEPS
+from abduce.programs.swaps import FittedModel, Use, fitted_models, swapped
 from abduce.tasks import read_json
 from abduce.tasks.settings import Settings, validated
 from abduce.tasks.writing import write_atomically
 
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks `models`, and the forms of the prompts."""
 
 Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -36,6 +37,8 @@ class Artifact(Settings):
     prompts: Annotated[dict[str, PromptState], AfterValidator(_checked)] = Field(
         default_factory=dict
     )
+    models: dict[str, FittedModel] = Field(default_factory=dict)
+    """By name, those that it was fitted with."""
     figures: dict[str, Any] = Field(default_factory=dict)
     """What compile and tune measured on held-out tasks."""
     seen: tuple[Fingerprint, ...] = ()
@@ -50,7 +53,8 @@ class Artifact(Settings):
                 "save it with DSPy's solver.save()"
             )
         seen = tuple(sorted(solver.seen))
-        return cls(plan=solver.plan, prompts=solver.prompts.state(), figures=figures, seen=seen)
+        prompts, models = solver.prompts.state(), fitted_models(solver)
+        return cls(plan=solver.plan, prompts=prompts, models=models, figures=figures, seen=seen)
 
     @classmethod
     def read(cls, path: Path) -> "Artifact":
@@ -61,9 +65,9 @@ class Artifact(Settings):
         version = data.get("version")
         if isinstance(version, int) and version > VERSION:
             raise InputError(f"{path} has format version {version}: upgrade abduce")
-        if version != VERSION:
-            raise InputError(f'{path} is damaged: its "version" must be {VERSION}')
-        artifact = validated(cls, data, str(path))
+        if version not in (1, VERSION):
+            raise InputError(f'{path} is damaged: its "version" must be 1 or {VERSION}')
+        artifact = validated(cls, data | {"version": VERSION}, str(path))
         try:
             artifact.model_dump(mode="json")
         except ValueError:
@@ -75,11 +79,8 @@ class Artifact(Settings):
         text = json.dumps(self.model_dump(mode="json"), indent=1, ensure_ascii=False)
         write_atomically(path, text + "\n")
 
-    def solver(self, runtime: Runtime) -> Solver:
-        """A model that it names and the user does not is replaced by the config's own."""
-        plan = self.plan
-        if runtime.backend.buys_candidates:
-            plan = plan.with_models({EVERY_MODEL, *runtime.backend.names()})
-        solver = Solver(plan, runtime, Prompts(self.prompts))
-        solver.seen = frozenset(self.seen)
-        return solver
+    def solver(self, runtime: Runtime, use: Use = None) -> Solver:
+        """On the runtime's models. Raises `InputError` where `use` has to say which."""
+        solver = Solver(self.plan, runtime, Prompts(self.prompts))
+        solver.seen, solver.fitted_with = frozenset(self.seen), self.models
+        return swapped(solver, use, is_fitted=True)

@@ -11,7 +11,10 @@ from abduce.programs.solver import Solver
 
 def identity(program: dspy.Module) -> Any:
     """JSON values that change with the program's code, settings or prompts, and hold no key."""
-    return Artifact.of(program).model_dump(mode="json") if is_plain(program) else makeup(program)
+    if not is_plain(program):
+        return makeup(program)
+    # As version 1 of the program file had it, so that a job begun then keeps its budget.
+    return Artifact.of(program).model_dump(mode="json", exclude={"models"}) | {"version": 1}
 
 
 def is_plain(program: dspy.Module) -> bool:

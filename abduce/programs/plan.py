@@ -130,15 +130,6 @@ class Plan(Settings):
             for need in source.needs()
         )
 
-    def with_models(self, known: set[str]) -> "Plan":
-        """The plan with every other model's part left to the config's roles."""
-
-        def kept(item: Any) -> Any:
-            return item if item.model in known else item.model_copy(update={"model": None})
-
-        stages = [s.model_copy(update={"sources": tuple(map(kept, s.sources))}) for s in self.stage]
-        return self.model_copy(update={"stage": tuple(stages), "select": kept(self.select)})
-
 
 def presets() -> dict[str, Path]:
     folder = Path(str(files("abduce.programs") / "plans"))

@@ -23,6 +23,7 @@ from abduce.programs.runtime import Runtime
 from abduce.programs.selecting import result_of, select
 from abduce.programs.source import Share
 from abduce.programs.steps import Step
+from abduce.programs.swaps import FittedModel
 from abduce.programs.vote import tally
 from abduce.tasks import Task, parse_task
 
@@ -50,6 +51,8 @@ class Solver(Module):
         self.runtime = runtime or Runtime()
         self.seen: frozenset[str] = frozenset()
         """Fingerprints of the tasks that its prompts or plan were fitted to."""
+        self.fitted_with: dict[str, FittedModel] = {}
+        """By name, the models that it was fitted with."""
         self._build(load_plan(plan))
 
     def with_plan(self, plan: Plan) -> Self:

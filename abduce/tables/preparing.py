@@ -7,7 +7,10 @@ from typing import Any
 
 from abduce.errors import InputError, NoRuleError
 from abduce.models import Models
-from abduce.programs.api import PlanLike
+from abduce.programs import Runtime
+from abduce.programs.api import PlanLike, build_solver
+from abduce.programs.plan import DEFAULT_PLAN
+from abduce.programs.swaps import Use
 from abduce.tables import passes
 from abduce.tables.applying import Applying
 from abduce.tables.choices import FIRST_EXAMPLES, Asker
@@ -77,8 +80,11 @@ class Preparing:
         seed: int = 0,
         context: str | None = None,
         asker: Asker | None = None,
+        use: Use = None,
     ) -> None:
         """Reads the table and settles what each column would ask a model. It sends nothing."""
+        if plan or use:  # once for all columns, so that a change of model is stated once
+            plan = build_solver(plan or DEFAULT_PLAN, Runtime(models), use)
         passes.sample([*self._samplings.values()])
         if asker:
             self._ask_for_examples(asker)

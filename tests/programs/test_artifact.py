@@ -42,7 +42,7 @@ def test_an_editor_may_save_it_with_a_bom_and_crlf():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2: upgrade abduce"),
+        ('"version": 1', '"version": 3', "version 3: upgrade abduce"),
         ('"version": 1,', "", '"version" must be 1'),
         ('"abduce-program"', '"other"', "is not a program saved by"),
         ('"samples": 1,', '"samples": 1', "not valid JSON"),
@@ -66,5 +66,7 @@ def test_a_damaged_file_gets_one_error_that_names_the_place(old, new, message):
 
 
 def test_the_saved_file_is_plain_json_with_the_documented_keys():
-    Artifact.read(SAMPLE).write(COPY)
-    assert list(json.loads(COPY.read_text())) == list(json.loads(SAMPLE.read_text()))
+    latest = SAMPLE.with_name("program-v2.json")
+    Artifact.read(latest).write(COPY)
+    assert json.loads(COPY.read_text())["models"] == json.loads(latest.read_text())["models"]
+    assert list(json.loads(COPY.read_text())) == list(json.loads(latest.read_text()))

@@ -15,6 +15,7 @@ from abduce.optimize.tuning.outcome import Tuned
 from abduce.optimize.tuning.tuner import Tuner
 from abduce.programs import Recording
 from abduce.programs.api import PlanLike
+from abduce.programs.swaps import Use
 from abduce.tasks import Kind
 
 
@@ -26,6 +27,7 @@ def tune(
     plan: PlanLike | None = None,
     replay: Recording | Path | str | None = None,
     model: str | dspy.BaseLM | None = None,
+    use: Use = None,
     config: Config | Path | str | None = None,
     budget: float | None = None,
     metric: MetricLike = None,
@@ -55,6 +57,7 @@ def tune(
         replay: A run folder or a recording to tune on for free, in place of live models.
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`. By default every
             model in the config is tried.
+        use: {OLD: NEW} puts a model of the config in the place of one that `plan` names.
         config: In place of ./abduce.toml.
         budget: The most dollars to spend, over all reruns. A model with a price needs it.
         metric: A function of (wanted, got) that gives a bool or a grade from 0 to 1, or a name

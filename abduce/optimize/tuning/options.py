@@ -21,6 +21,7 @@ from abduce.programs.api import PlanLike, build_solver
 from abduce.programs.backends import HOW_TO_ADD_A_MODEL
 from abduce.programs.channels import CHANNELS
 from abduce.programs.plan import DEFAULT_PLAN
+from abduce.programs.swaps import Use
 
 TRIALS = 50
 SAMPLERS: dict[str, Any] = {
@@ -45,6 +46,7 @@ class Options:
     plan: PlanLike | None
     replay: Recording | Path | str | None
     model: Any
+    use: Use
     config: Config | Path | str | None
     budget: float | None
     metric: MetricLike
@@ -91,7 +93,9 @@ class Options:
             models = Models(self.model, config=self.config, budget=budget, offline=self.offline)
             if not models.names:
                 raise InputError(f"tuning needs --replay, or a model: {HOW_TO_ADD_A_MODEL}")
-            start = build_solver(self.plan or DEFAULT_PLAN, Runtime(models, seed=self.seed))
+            start = build_solver(
+                self.plan or DEFAULT_PLAN, Runtime(models, seed=self.seed), self.use
+            )
             check_plan(start.plan, "tune")
         else:
             given = self.replay
@@ -99,7 +103,7 @@ class Options:
             if not (tasks := whole.select(covered(whole, recording))):
                 raise InputError(f"the recording holds no test input of any task in {whole.name}")
             runtime = Runtime(recording=recording, seed=self.seed)
-            start = build_solver(self.plan or DEFAULT_PLAN, runtime).with_plan(
+            start = build_solver(self.plan or DEFAULT_PLAN, runtime, self.use).with_plan(
                 load_plan(EVERYTHING)
             )
         chosen = tasks if self.limit is None else tasks.sample(self.limit, self.seed)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from abduce.programs.stop import Stop
 PRIOR = 4
 """In right answers: how much evidence it takes to move a source's skill halfway from average."""
 LEAST_WEIGHT = 0.01
-FIRST_STOPS = [("lead", 2), ("lead", 1), ("lead", 3), ("lead", 5), ("agree", 2), ("agree", 3)]
+FIRST_STOPS = [("lead", 3), ("support", 4), ("lead", 2), ("agree", 2), ("lead", 5), ("lead", 1)]
 
 Params = dict[str, Any]
 
@@ -46,7 +47,7 @@ class Space:
 
     def suggest(self, trial: BaseTrial) -> Choices:
         interleave = trial.suggest_float("interleave", 0, 2)
-        trust = trial.suggest_float("trust", 0, 2)
+        trust = trial.suggest_float("trust", 0, 3)
         stop, offers = self._stop(trial), []
         for at, (name, item) in enumerate(zip(self._names, self._pool.samples, strict=True)):
             weight = (self._vote_skill[at] / self._vote_skill.max()) ** trust
@@ -60,7 +61,7 @@ class Space:
                 is_trusted = trial.suggest_categorical("search.stops", [True, False])
                 offers.append((-math.inf, offer._replace(stop=Stop(verified=is_trusted))))
                 continue
-            place = math.log(max(usd, FREE_USD) / self._sample_skill[at])
+            place = math.log(max(usd, FREE_USD) / self._sample_skill[at] ** trust)
             place += trial.suggest_float(f"{name}.delay", -3, 3)
             count = trial.suggest_int(f"{name}.samples", 0, len(item.held))
             offers += [(place + interleave * math.log1p(n), offer) for n in range(count)]
@@ -74,10 +75,11 @@ class Space:
         usual = self.usual()
         for model in self._pool.verdicts:
             yield usual | {"judge": model}
-        for rule, level in FIRST_STOPS:
-            yield usual | {"stop": rule, "level": level, "verified": level <= 2}
-        yield usual | {"stop": "support", "level": 4, "verified": False}
-        yield usual | {f"{name}.repairs": 0 for name in self._names}
+        for (rule, level), trust in product(FIRST_STOPS, (2, 1)):
+            yield usual | {"stop": rule, "level": level, "verified": level <= 2, "trust": trust}
+        if any(len(prices) > 1 for prices in self._prices):
+            unrepaired = usual | {f"{name}.repairs": 0 for name in self._names}
+            yield from (unrepaired, unrepaired | {"level": 3, "verified": False})
         for at in self.by_skill[:2]:
             yield self.alone(at, len(self._pool.samples[at].held))
 

@@ -29,6 +29,7 @@ from abduce.optimize.tuning.storage import opened
 from abduce.programs import Artifact, Candidate, Plan, Solver, load_plan
 from abduce.programs.identity import identity
 from abduce.programs.steps.base import STEPS
+from abduce.programs.swaps import fitted_models
 
 LIVE_FRONTIER = 1 / 4, 1 / 2
 """Shares of the price asked for. The pool is not deep enough for dearer plans."""
@@ -202,6 +203,7 @@ class Tuner:
                 plan = plan.model_copy(update={"description": description})
             self._tuned.solver, self._tuned.trials = self.start.with_plan(plan), trials
             self._tuned.solver.seen = self.start.seen | splits.fingerprints(problems)
+            self._tuned.solver.fitted_with = {}
             self._save(finished=False)
 
     def _save(self, *, finished: bool) -> None:
@@ -242,6 +244,8 @@ class Tuner:
             if plan
             for run in self._harness.run(start.with_plan(plan), split.held_out)
         ]
+        if name == "tuned" and (solver := self._tuned.solver):
+            solver.fitted_with = fitted_models(solver, [run.result for run in runs])
         shortfall = {"shortfall": sum(run.result.shortfall for run in runs)}
         return Point(name, limit, self._harness.figures(runs) | shortfall, [r.score for r in runs])
 
