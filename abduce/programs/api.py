@@ -38,6 +38,8 @@ def solve(
     use: Use = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
     kind: Kind | str | None = None,
     hypothesis: str | None = None,
     pick: Picker | None = None,
@@ -60,6 +62,8 @@ def solve(
         use: {OLD: NEW} puts a model of the config in the place of one that the program names.
         budget: The most dollars to spend, over all reruns of this call.
         config: In place of ./abduce.toml.
+        max_tokens: The limit on one reply, for every model.
+        effort: How hard every model thinks, from "off" to "max".
         kind: "grid", "text", "value", or another package's. Inferred if None.
         hypothesis: Your own rule in words, for a model to implement.
         pick: Chooses among hypotheses, for a plan that asks a person.
@@ -73,7 +77,9 @@ def solve(
     """
     rules = [hypothesis] if hypothesis else []
     task = make_task(examples, test, kind=kind, hypotheses=rules, context=context)
-    models = Models(model, config=config, budget=budget, offline=offline)
+    models = Models(
+        model, config=config, budget=budget, offline=offline, max_tokens=max_tokens, effort=effort
+    )
     solver = solver_for(task, plan, Runtime(models, seed=seed, pick=pick), use)
     try:
         options = {"need_function": True} if need_function else {}
@@ -92,6 +98,8 @@ def load(
     use: Use = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: Config | Path | str | None = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
     offline: bool = False,
     seed: int = 0,
 ) -> Solver:
@@ -103,13 +111,17 @@ def load(
         use: As for `solve`.
         budget: The most dollars to spend in the solver's whole life.
         config: In place of ./abduce.toml.
+        max_tokens: The limit on one reply, for every model.
+        effort: How hard every model thinks, from "off" to "max".
         offline: Use cached replies only.
         seed: Seeds the judges' orders.
 
     Example:
         result = abduce.load("program.json", budget=2)(task=task)
     """
-    models = Models(model, config=config, budget=budget, offline=offline)
+    models = Models(
+        model, config=config, budget=budget, offline=offline, max_tokens=max_tokens, effort=effort
+    )
     return build_solver(plan, Runtime(models if models.names else None, seed=seed), use)
 
 

@@ -1,4 +1,6 @@
+import abduce
 from abduce.models import Budget, Config, Models
+from tests.scripted import program
 
 CONFIG = Config(
     models={"cheap": {"model": "ollama_chat/small"}, "strong": {"model": "ollama_chat/large"}},
@@ -29,3 +31,11 @@ def test_calls_draw_on_the_account_that_was_opened_last(serve):
     models.open_account("job")
     models.lm("scripted")("Question")
     assert Budget(5, "job").balance().spent > 0
+
+
+def test_a_runs_limit_and_effort_outrank_the_configs(serve):
+    server = serve(program("text.upper()"))
+    options = {"config": server.config(reasoning_effort="high"), "max_tokens": 77, "effort": "low"}
+    abduce.solve([("a", "A")], ["b"], plan="program-only", **options)
+    sent = {(r.body["max_tokens"], r.body["reasoning_effort"]) for r in server.requests}
+    assert sent == {(77, "low")}

@@ -28,6 +28,8 @@ def compile(
     limit: int | None = None,
     model: str | dspy.BaseLM | None = None,
     config: Config | Path | str | None = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
     budget: float | None = None,
     offline: bool = False,
     seed: int = 0,
@@ -53,6 +55,8 @@ def compile(
         limit: Use a seeded sample of this many tasks.
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`.
         config: In place of ./abduce.toml.
+        max_tokens: The limit on one reply, for every model.
+        effort: How hard every model thinks, from "off" to "max".
         budget: The most dollars to spend, over all reruns. Required for a priced model.
         offline: Use cached replies only.
         seed: Seeds the split, the demos and the optimizer.
@@ -65,7 +69,7 @@ def compile(
     return Compilation(
         load_dataset(dataset, kind=kind, context=context),
         plan,
-        Models(model, config=config, offline=offline),
+        Models(model, config=config, offline=offline, max_tokens=max_tokens, effort=effort),
         metric=Metric.of(metric, attempts),
         optimizer=optimizer,
         demos=demos,
