@@ -77,7 +77,7 @@ def _live(folder: Path) -> Row:
     return Row(
         f"tune: {LIVE_TRIALS} live trials on a scripted model",
         f"{sent:,} calls sent, held-out tasks included",
-        f"{used:,} calls used by the trials",
+        f"{used:,} samples replayed by the trials, in all orders",
         f"{used / sent:.1f}x fewer",
     )
 

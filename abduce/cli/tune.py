@@ -1,5 +1,6 @@
 """abduce tune"""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,6 +63,9 @@ def tune(
     use: options.Use = None,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
+    batch: options.Batch = False,
     budget: options.Budget = None,
     metric: options.Metric = None,
     attempts: options.Attempts = 2,
@@ -101,6 +105,9 @@ def tune(
         storage=storage,
         model=model,
         config=config,
+        max_tokens=max_tokens,
+        effort=effort,
+        batch=batch,
         budget=budget,
         offline=offline,
         seed=seed,
@@ -161,14 +168,14 @@ def _show(tuned: "Tuned", out: Path) -> None:
 
 
 def _rows(plan: "Plan") -> list[list[str]]:
-    rows = [
-        [
-            str(number),
-            "\n".join(f"{item.channel} {_options(item)}".strip() for item in stage.sources),
-            _options(stage.stop),
-        ]
-        for number, stage in enumerate(plan.stage, 1)
-    ]
+    """Equal stages in a row share one."""
+    rows = []
+    for stage, alike in groupby(enumerate(plan.stage, 1), key=lambda pair: pair[1]):
+        first, *more = (number for number, _ in alike)
+        sources = "\n".join(f"{item.channel} {_options(item)}".strip() for item in stage.sources)
+        rows.append(
+            [f"{first} to {more[-1]}" if more else str(first), sources, _options(stage.stop)]
+        )
     if plan.select.by == "judge":
         rows.append(["Then", counted(plan.select.judges, "judge"), ""])
     return rows

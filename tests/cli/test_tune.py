@@ -41,7 +41,7 @@ def test_the_plan_and_the_frontier_are_shown_and_plotted(cli, replayed):
 
 
 def test_a_long_plan_is_cut_short_and_unrecorded_tasks_are_counted(cli, replayed, tmp_path):
-    write_recording(tmp_path, 15, {"weak": (0.2, 0.001, 40)})
+    write_recording(tmp_path, 15, {"a": (0.1, 0.001, 30), "b": (0.1, 0.001, 30)})
     shown = cli(*replayed).stdout
     assert "more: abduce plans" in shown and "not in the recording: 5." in shown
 

@@ -54,6 +54,30 @@ def test_a_run_replays_to_its_own_result_at_its_own_price(serve):
     )
 
 
+def test_a_source_draws_only_on_what_was_recorded_with_its_options(serve):
+    server = serve(lambda request: answer(f"guess {request.number}"))
+    longer = source("text", think_longer=True)
+    live = run(server, plan([source("text")], [longer]), REVERSE)
+    rows = list(lines(REVERSE, live.candidates))
+    assert [(row["options"], row["sample"]) for row in rows] == [
+        ({}, 0),
+        ({"think_longer": True}, 0),
+    ]
+    assert replay(recorded(rows), plan([longer]), REVERSE).answers == ["guess 1"]
+    assert replay(recorded(rows), plan([source("text", samples=2)]), REVERSE).shortfall == 1
+
+
+def test_where_options_were_not_recorded_any_source_of_the_channel_draws_on_them():
+    pool = recorded([row("a", 0, "first"), row("a", 1, "second", options="another's key")])
+    result = replay(pool, plan([source("text"), source("text", think_longer=True)]), REVERSE)
+    assert (result.attempts, result.shortfall) == ([["first", "second"]], 0)
+
+
+def test_the_stored_sample_of_format_2_still_replays():
+    pool = Recording.read(Path(__file__).parent / "samples/recording-2.jsonl")
+    assert replay(pool, plan([source("text", think_longer=True)]), REVERSE).answers == ["olleh"]
+
+
 def test_a_plan_takes_the_first_samples_and_reports_what_was_never_recorded():
     pool = recorded([row("a", 7, "second"), row("a", 3, "first"), row("b", 0, "other")])
     result = replay(pool, plan([source("text", model="a")], [source("text", model="b", samples=3)]))

@@ -29,6 +29,9 @@ def tune(
     model: str | dspy.BaseLM | None = None,
     use: Use = None,
     config: Config | Path | str | None = None,
+    max_tokens: int | None = None,
+    effort: str | None = None,
+    batch: bool = False,
     budget: float | None = None,
     metric: MetricLike = None,
     attempts: int = 2,
@@ -59,6 +62,9 @@ def tune(
             model in the config is tried.
         use: {OLD: NEW} puts a model of the config in the place of one that `plan` names.
         config: In place of ./abduce.toml.
+        max_tokens: The limit on one reply, for every model.
+        effort: How hard every model thinks, from "off" to "max".
+        batch: Pay half, by the providers' batch APIs. Each round may then take a day.
         budget: The most dollars to spend, over all reruns. A model with a price needs it.
         metric: A function of (wanted, got) that gives a bool or a grade from 0 to 1, or a name
             such as "ignore-case". By default an answer must match exactly.

@@ -87,8 +87,8 @@ class Buyer:
     def pool(self) -> Pool:
         """Of the tasks up to the first that the money did not reach."""
         reached = {id for source, runs in self._runs.items() if source.needs() for id in runs}
-        missed = next((item for item in self._hard if item.task.id not in reached), None)
-        problems = self._problems[: self._problems.index(missed)] if missed else self._problems
+        missed = [item for item in self._hard if reached and item.task.id not in reached]
+        problems = self._problems[: self._problems.index(missed[0])] if missed else self._problems
         drawn = {
             source: {id: run.result.candidates for id, run in runs.items()}
             for source, runs in self._runs.items()

@@ -16,7 +16,7 @@ from abduce.programs.plan import Select, Stage
 from abduce.programs.source import Source
 from abduce.programs.stop import Stop
 
-STAGE_SHARE = 0.2
+STAGE_SHARE = 0.15
 """Samples share a stage while it is at most this share of the price so far: each one is a wait."""
 MOST_SOURCES = 64
 FREE_USD = 1e-12
@@ -81,7 +81,7 @@ def fill(pool: Pool, choices: Choices, price: float, *, trim: bool = True) -> Ca
     only_search = all(item.source.channel == "search" for item in pool.samples)
     plans = [
         plan
-        for plan in _growing(pool, choices, price)
+        for plan in growing(pool, choices, price)
         if plan.price <= price and (only_search or plan.taken[-1][1].source.channel != "search")
     ]
     while trim and len(plans) > 1 and np.allclose(plans[-2].scores, plans[-1].scores):
@@ -89,7 +89,7 @@ def fill(pool: Pool, choices: Choices, price: float, *, trim: bool = True) -> Ca
     return plans[-1] if plans else None
 
 
-def _growing(pool: Pool, choices: Choices, price: float) -> Iterator[Cascade]:
+def growing(pool: Pool, choices: Choices, price: float) -> Iterator[Cascade]:
     """The plan after each offer that it takes. It passes over those that would break the price,
     and those that the pool lacks for most of the inputs that would ask for them.
     """

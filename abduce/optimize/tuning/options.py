@@ -48,6 +48,9 @@ class Options:
     model: Any
     use: Use
     config: Config | Path | str | None
+    max_tokens: int | None
+    effort: str | None
+    batch: bool
     budget: float | None
     metric: MetricLike
     attempts: int
@@ -89,8 +92,15 @@ class Options:
         """The starting program, the tasks, and how many of them a replay has to leave out."""
         whole = tasks = load_dataset(self.dataset, kind=self.kind, context=self.context)
         if self.replay is None:
-            budget = self.budget or 0
-            models = Models(self.model, config=self.config, budget=budget, offline=self.offline)
+            models = Models(
+                self.model,
+                config=self.config,
+                budget=self.budget or 0,
+                offline=self.offline,
+                max_tokens=self.max_tokens,
+                effort=self.effort,
+                batch=self.batch,
+            )
             if not models.names:
                 raise InputError(f"tuning needs --replay, or a model: {HOW_TO_ADD_A_MODEL}")
             start = build_solver(

@@ -1,14 +1,15 @@
 """The Optuna study that searches the space. Its trials replay the pool, and so are free."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import optuna
 from optuna.samplers import BaseSampler
 from optuna.storages import BaseStorage
 from optuna.trial import FixedTrial, FrozenTrial, TrialState
 
 from abduce.cache import digest
-from abduce.optimize.tuning.cascade import Cascade, fill
+from abduce.optimize.tuning.cascade import Cascade, fill, standard_error
 from abduce.optimize.tuning.pool import Pool
 from abduce.optimize.tuning.sources import repeated
 from abduce.optimize.tuning.space import Params, Space
@@ -16,8 +17,8 @@ from abduce.programs.plan import Plan, Stage
 
 FORMAT = 2
 """It is part of a study's name, so studies of other formats in the same storage are left alone."""
-SHORTLIST = 10
-"""How many of the best trials are tried again at another price."""
+SHORTLIST = 4
+"""So many of the best trials, and of the earliest good ones, are tried at another price."""
 
 
 class Search:
@@ -28,6 +29,7 @@ class Search:
         self.trials: list[FrozenTrial] = []
         """The finished ones, whoever ran them."""
         self.calls_used = 0
+        self._plans: dict[int, Cascade | None] = {}
 
     def optimize(
         self, storage: BaseStorage, name: str, trials: int, sampler: Callable[[int], BaseSampler]
@@ -40,7 +42,7 @@ class Search:
             load_if_exists=True,
         )
         study.set_user_attr("format", FORMAT)
-        first = list(self._space.first_trials())
+        first = self._space.first_trials()
         self.trials = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
         while (done := len(self.trials)) < trials:
             if done < len(first):
@@ -49,21 +51,38 @@ class Search:
             study.sampler = sampler(trial.number)
             cascade = fill(self._pool, self._space.suggest(trial), self._price)
             trial.set_constraint("no plan keeps to the price", cascade is None)
-            study.tell(trial, _values(cascade) if cascade else (0, self._price))
+            study.tell(
+                trial,
+                (cascade.scores.mean(), cascade.costs.mean()) if cascade else (0, self._price),
+            )
+            self._plans[trial.number] = cascade
             self.calls_used += cascade.samples if cascade else 0
             self.trials = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
             yield len(self.trials)
 
     def best(self, price: float, **changes: object) -> Plan | None:
-        """The most accurate for any price; of equals, the cheapest and then the shortest.
+        """The plan for any price. Before there are trials, the rules of thumb stand in."""
+        for trial in self.trials:
+            if trial.number not in self._plans:  # another worker's, or an earlier run's
+                self._plans[trial.number] = self._fill(trial.params, self._price)
+        tried = [(t.params, plan) for t in self.trials if (plan := self._plans[t.number])]
+        plans = [plan for _, plan in tried]
+        if changes or price != self._price or not plans:
+            top = sorted(plans, key=lambda plan: -plan.scores.mean())[:SHORTLIST]
+            kept = set(map(id, top + _as_good_as_any(plans)[:SHORTLIST]))
+            shortlist = [params | changes for params, plan in tried if id(plan) in kept]
+            plans = self._filled(shortlist or self._space.first_trials(), price)
+        good = _as_good_as_any(plans or self._filled(self._least(), price))
+        same = [plan for plan in good if np.allclose(plan.scores, good[0].scores)]
+        return min(same, key=lambda plan: (plan.price, len(plan.taken))).plan() if same else None
 
-        Before there are trials, it is the best that the rules of thumb suggest.
-        """
-        ranked = sorted(self.trials, key=lambda trial: (-trial.values[0], trial.values[1]))
-        shortlist = [trial.params for trial in ranked[:SHORTLIST]] or self._space.first_trials()
-        plans = self._filled([params | changes for params in shortlist], price)
-        plans = plans or self._filled(self._least(), price)
-        return min(plans, key=_standing).plan() if plans else None
+    def finalists(self) -> list[Plan]:
+        """The best, and two to fall back on: one with no judge, and one that costs less."""
+        best = self.best(self._price)
+        voting = self.best(self._price, judge=None) if self._pool.verdicts else None
+        return [
+            plan for plan in dict.fromkeys([best, voting, self.best(0.8 * self._price)]) if plan
+        ]
 
     def widest(self) -> Plan | None:
         """A plan that keeps every sample that the price allows, for a judge to choose among."""
@@ -83,15 +102,17 @@ class Search:
     def _least(self) -> list[Params]:
         return [self._space.alone(at, 1) for at in range(len(self._pool.samples))]
 
-    def _filled(self, trials: list[Params], price: float) -> list[Cascade]:
-        choices = (self._space.suggest(FixedTrial(params)) for params in trials)
-        return [cascade for item in choices if (cascade := fill(self._pool, item, price))]
+    def _fill(self, params: Params, price: float) -> Cascade | None:
+        return fill(self._pool, self._space.suggest(FixedTrial(params)), price)
+
+    def _filled(self, trials: Iterable[Params], price: float) -> list[Cascade]:
+        return [cascade for params in trials if (cascade := self._fill(params, price))]
 
 
-def _values(cascade: Cascade) -> tuple[float, float]:
-    return round(float(cascade.scores.mean()), 9), round(float(cascade.costs.mean()), 12)
-
-
-def _standing(cascade: Cascade) -> tuple[float, float, int]:
-    score, cost = _values(cascade)
-    return -score, cost, len(cascade.taken)
+def _as_good_as_any(plans: list[Cascade]) -> list[Cascade]:
+    """Those within one standard error of the best, in their order. The best of many was partly
+    lucky, so the earliest of these, which owes least to the search, is the one to choose.
+    """
+    best = max((plan.scores for plan in plans), key=np.mean, default=np.zeros(0))
+    gaps = [(plan, best - plan.scores) for plan in plans]
+    return [plan for plan, gap in gaps if gap.mean() <= standard_error(gap) + 1e-9]

@@ -1,7 +1,6 @@
 """The one space that Optuna searches, and the first trials that rules of thumb suggest."""
 
 import math
-from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -26,7 +25,7 @@ class Space:
 
     For each source a trial chooses the most `samples`, the `repairs`, and a `delay` that moves its
     samples back or forward. For the plan it chooses the stop rule, the judges, how far sources
-    `interleave`, and how far the vote's weights `trust` each source's record.
+    `interleave`, and how far that order and the vote's weights `trust` each source's record.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -68,20 +67,25 @@ class Space:
         offers.sort(key=lambda pair: pair[0])
         return Choices([offer for _, offer in offers], self._select(trial))
 
-    def first_trials(self) -> Iterator[Params]:
-        """Every source, with any judge that beat the vote, and under the usual stop rules; then
-        the best sources alone.
+    def first_trials(self) -> list[Params]:
+        """Every source, with any judge that beat the vote and under the usual stop rules; then
+        plain cascades of each channel, and the best sources alone.
         """
-        usual = self.usual()
-        for model in self._pool.verdicts:
-            yield usual | {"judge": model}
+        usual, names = self.usual(), self._names
+        trials = [usual | {"judge": model} for model in self._pool.verdicts]
         for (rule, level), trust in product(FIRST_STOPS, (2, 1)):
-            yield usual | {"stop": rule, "level": level, "verified": level <= 2, "trust": trust}
-        if any(len(prices) > 1 for prices in self._prices):
-            unrepaired = usual | {f"{name}.repairs": 0 for name in self._names}
-            yield from (unrepaired, unrepaired | {"level": 3, "verified": False})
-        for at in self.by_skill[:2]:
-            yield self.alone(at, len(self._pool.samples[at].held))
+            trials.append(
+                usual | {"stop": rule, "level": level, "verified": level <= 2, "trust": trust}
+            )
+        channels = [item.source.channel for item in self._pool.samples]
+        for channel in dict.fromkeys(channels[at] for at in self.by_skill):
+            others = [name for name, own in zip(names, channels, strict=True) if own != channel]
+            plain = usual | {f"{name}.samples": 0 for name in others} | {"interleave": 0.5}
+            unrepaired = plain | {f"{name}.repairs": 0 for name in names}
+            for params in (unrepaired, plain):
+                trials += [params, params | {"level": 3, "verified": False}]
+        trials += [self.alone(at, len(self._pool.samples[at].held)) for at in self.by_skill[:2]]
+        return [params for at, params in enumerate(trials) if params not in trials[:at]]
 
     def alone(self, at: int, samples: int) -> Params:
         """The trial in which one source is the only one that costs anything."""

@@ -186,14 +186,14 @@ class Tuner:
         return fmean(run.score.cost_usd for run in runs)
 
     def _finalists(self, search: Search, best: Plan | None) -> list[Plan]:
-        """The best, two to fall back on, the best with the start's selector, and the start."""
-        plans = [best, search.best(self._price, judge=None), search.best(0.8 * self._price)]
+        """The search's; then, live, the best with the start's selector, and the start."""
+        plans = search.finalists()
         select = self.start.plan.select
         if self._models and best and select.by != "vote":
             plans.append(best.model_copy(update={"select": select}))
         if self._models and self.start.plan.most_calls():
             plans.append(self.start.plan)
-        return [plan for plan in dict.fromkeys(plans) if plan]
+        return list(dict.fromkeys(plans))
 
     def _keep(self, problems: Sequence[Problem], plan: Plan | None, trials: int) -> None:
         """Make it the result and save it, unless it is only a fold's."""

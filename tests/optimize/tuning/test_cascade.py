@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from abduce.eval import Metric, Problem
 from abduce.eval.metrics import Grader
-from abduce.eval.scores import graded
+from abduce.eval.scores import score_task
 from abduce.optimize.tuning import pool as pools
 from abduce.optimize.tuning.cascade import fill
 from abduce.optimize.tuning.space import Space
@@ -59,7 +59,7 @@ def test_a_replay_on_arrays_gives_the_solvers_scores_and_costs(dice, attempts, p
     cascade = fill(pool, Space(pool).suggest(optuna.create_study(sampler=sampler).ask()), price)
     assume(cascade)
     solver = Solver(cascade.plan(), Runtime(recording=Recording(lines)))
-    real = [graded(Grader(item, metric), solver(task=item.task), None) for item in PROBLEMS]
+    real = [score_task(Grader(item, metric), solver(task=item.task), None) for item in PROBLEMS]
     assert np.allclose(cascade.scores, [score.score for score in real])
     assert np.allclose(cascade.costs, [score.cost_usd for score in real])
     assert cascade.costs.mean() <= price

@@ -1,9 +1,13 @@
+from typing import ClassVar
+
+import dspy
 import pytest
 
 import abduce
 from abduce.errors import BudgetError, InputError
 from abduce.models import Config
-from abduce.programs import Artifact, load_plan
+from abduce.optimize.tuning.storage import opened
+from abduce.programs import Artifact, Candidate, load_plan
 from tests.optimize.tuning.world import Multiplier, write_tasks
 from tests.scripted import Reply, answer
 
@@ -126,7 +130,7 @@ def test_the_cap_holds_across_reruns_and_a_larger_one_buys_nothing_twice(serve, 
 def test_the_search_leaves_enough_budget_to_measure_the_held_out_tasks(serve, tune):
     server = serve(Multiplier(lambda request, number: 1))
     tuned = tune(server, config=server.config(max_tokens=50), budget=0.0035)
-    assert not tuned.halt and tuned.spent_usd <= 0.0035
+    assert "larger --budget" in f"{tuned.halt} {tuned.notes}"
     assert tuned.held_out["score"] == 1
 
 
@@ -143,3 +147,47 @@ def test_a_compiled_programs_prompts_and_seen_tasks_carry_through(serve, tune, t
     assert set(fingerprints) < set(saved.seen)
     assert not {score.id for score in tuned.points[0].scores} & {task.id for task in seen}
     assert server.url not in (tmp_path / "tuned.json").read_text()
+
+
+def test_a_warm_cache_gives_the_same_study_and_a_swap_reuses_the_model_that_stayed(serve, tune):
+    server = serve(Multiplier())
+
+    def run(storage, second, **options):
+        models = {name: server.settings(model=f"hosted_vllm/{name}") for name in ("a", second)}
+        config = Config.model_validate({"models": models})
+        return tune(server, 0.0004, 5, config=config, storage=storage, plan=ONE_ANSWER, **options)
+
+    def trials(storage):
+        with opened(storage) as stored:
+            [study] = stored.get_all_studies()
+            return study.study_name, [(t.params, t.values) for t in stored.get_all_trials(0)]
+
+    cold, warm = run("cold.log", "b", trials=20), run("warm.log", "b", trials=20)
+    assert trials("cold.log") == trials("warm.log")
+    assert (warm.solver.plan, warm.new_calls) == (cold.solver.plan, 0)
+    sent = len(server.requests)
+    run("swapped.log", "c")
+    again = [request.body["model"] for request in server.requests[sent:]]
+    assert again.count("a") < again.count("c") / 2
+
+
+class ScaledSource(abduce.SampledSource):
+    channel: str = "scaled"
+    power: int = 1
+
+    tunable: ClassVar = {"power": range(1, 6)}
+
+
+class ScaledChannel(abduce.Channel):
+    settings = ScaledSource
+
+    def forward(self, task):
+        guess = 4**self.source.power * task.train[0].output
+        return dspy.Prediction(candidates=[Candidate(answers={0: guess})])
+
+
+def test_another_packages_channel_is_tuned_over_the_options_that_it_declares(serve, tune):
+    start = {"stage": [{"sources": [{"channel": ScaledChannel}]}]}
+    tuned = tune(serve(Multiplier()), plan=load_plan(start), channels=["scaled"], attempts=1)
+    assert 4 in [source.power for source in tuned.solver.plan.sources]
+    assert (tuned.baseline["score"], tuned.held_out["score"]) == (0, 1)

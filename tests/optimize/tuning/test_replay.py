@@ -1,10 +1,14 @@
 import json
+import random
 
+import optuna
 import pytest
 
 import abduce
 from abduce.errors import InputError
-from tests.optimize.tuning.world import write_recording, write_tasks
+from abduce.programs import Recording
+from abduce.programs.recording import Line
+from tests.optimize.tuning.world import truth, write_recording, write_tasks
 
 SOURCES = {"cheap": (0.3, 0.01, 8), "good": (0.6, 0.1, 8), "dear": (0.05, 1.0, 8)}
 
@@ -60,3 +64,71 @@ def test_a_study_resumes_and_is_never_mixed_with_another(tune):
     assert tune(0.3, storage="shared.log").trials == 3
     assert tune(0.4, storage="shared.log", seed=1).trials == 3
     assert tune(0.4, SOURCES | {"cheap": (0.2, 0.01, 8)}, storage="shared.log").trials == 3
+
+
+def recorded(lines_of):
+    dice = random.Random(0)
+    fixed = {"format": 2, "options": {}, "test_index": 0, "cost_usd": 1}
+    return Recording(
+        Line(**fixed | {"task": f"t{number}"} | line)
+        for number in range(40)
+        for line in lines_of(number, dice)
+    )
+
+
+def test_programs_are_tried_one_at_a_time_until_one_is_verified(tune):
+    def programs(number, dice):
+        for sample in range(10):
+            works = dice.random() < 0.2
+            result = {"answer": truth(number) * works, "training": (3 * works, 3)}
+            yield {"channel": "code", "model": "m", "sample": sample, "program": "p"} | result
+
+    tuned = tune(5.5, replay=recorded(programs), trials=8)
+    assert len(tuned.solver.plan.stage) >= 9
+    assert {source.samples for source in tuned.solver.plan.sources} == {1}
+
+
+def test_trials_beat_the_first_guess_where_a_cheap_model_is_confidently_wrong(tune):
+    def answers(number, dice):
+        for sample in range(4):
+            yield {"model": "cheap", "sample": sample, "answer": truth(number) * (number % 2)}
+        yield {"model": "dear", "sample": 0, "answer": truth(number), "cost_usd": 10}
+
+    first, many = (tune(11, replay=recorded(answers), attempts=1, trials=n) for n in (1, 20))
+    assert first.held_out["score"] < 0.8 and many.held_out["score"] == 1
+
+
+def test_the_plan_has_the_options_of_the_samples_that_earned_its_score(tune):
+    def answers(number, dice):
+        yield {"model": "m", "sample": 0, "answer": 0}
+        yield {"model": "m", "sample": 0, "answer": truth(number), "options": {"view": "objects"}}
+
+    tuned = tune(1, replay=recorded(answers))
+    assert [source.view for source in tuned.solver.plan.sources] == ["objects"]
+    assert tuned.held_out["score"] == 1
+
+
+def test_the_users_metric_chooses_the_plan(tune):
+    def answers(number, dice):
+        yield {"model": "exact", "sample": 0, "answer": truth(number) * (number % 2)}
+        yield {"model": "near", "sample": 0, "answer": truth(number) + 1}
+
+    for metric, model in [(None, "exact"), (lambda wanted, got: abs(wanted - got) < 2, "near")]:
+        plan = tune(1, replay=recorded(answers), metric=metric).solver.plan
+        assert [source.model for source in plan.sources] == [model]
+
+
+def test_the_users_sampler_and_pruner_are_used(tune):
+    asked = set()
+
+    class Sampler(optuna.samplers.RandomSampler):
+        def sample_independent(self, study, trial, name, distribution):
+            asked.add(name)
+            return super().sample_independent(study, trial, name, distribution)
+
+    class Pruner(optuna.pruners.BasePruner):
+        def prune(self, study, trial):
+            return trial.number > 0
+
+    tuned = tune(0.4, trials=18, sampler=Sampler(0), pruner=Pruner())
+    assert {"level", "1.text.samples"} <= asked and tuned.pruned
