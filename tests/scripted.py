@@ -1,6 +1,7 @@
 """A scripted model behind a real OpenAI-compatible server on loopback. It proves plumbing only."""
 
 import json
+import re
 import sys
 import threading
 import time
@@ -17,9 +18,9 @@ _STEP_MARKS = {
     "decompose": "block of stubs",
     "repair": "Its first failure:",
     "implement": "Suggested rule:",
-    "write": "End with the whole program",
+    "write": "the whole program in one",
     "answer": "Test input:",
-    "propose": "End with one paragraph",
+    "propose": "one paragraph that starts",
 }
 
 
@@ -35,11 +36,36 @@ class Request:
         return "\n\n".join(self.parts("text"))
 
     @property
+    def is_chat(self):
+        """Whether it is a direct answer with the examples as turns."""
+        return "Reply with the output only." in self.parts("text")[0]
+
+    @property
     def puzzle(self):
-        return self.parts("text")[0]
+        """The task's own examples as the plain form words them, wherever they stand."""
+        system, *turns = self.parts("text")
+        if self.is_chat:
+            pairs = zip(turns[:-1:2], turns[1::2], strict=True)
+            turns = [f"Input: {given}\nOutput: {output}" for given, output in pairs]
+        elif "</other_puzzle>" not in system:
+            return system
+        return "\n\n".join(["A puzzle", *turns])
+
+    @property
+    def demos(self):
+        return "".join(re.findall("<other_puzzle>.*?</other_puzzle>", self.text, re.DOTALL))
+
+    @property
+    def test_input(self):
+        """Of a direct answer to a text task, in either layout."""
+        if self.is_chat:
+            return self.parts("text")[-1]
+        return json.loads(self.text.rpartition("Test input: ")[2].partition("\n")[0])
 
     @property
     def step(self):
+        if self.is_chat:
+            return "answer"
         own = self.text.rpartition("</other_puzzle>")[2]
         return next((step for step, mark in _STEP_MARKS.items() if mark in own), "other")
 

@@ -41,6 +41,8 @@ def compile_program(
     context: options.Context = None,
     model: options.Model = None,
     config: options.Config = None,
+    max_tokens: options.MaxTokens = None,
+    effort: options.Effort = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
     offline: options.Offline = False,
@@ -60,7 +62,13 @@ def compile_program(
         compilation = Compilation(
             load_dataset(dataset, kind=kind, context=context),
             plan,
-            Models(model, config=config, offline=offline or dry_run),
+            Models(
+                model,
+                config=config,
+                offline=offline or dry_run,
+                max_tokens=max_tokens,
+                effort=effort,
+            ),
             metric=Metric.of(metric, attempts),
             optimizer=optimizer,
             demos=demos,
@@ -71,7 +79,7 @@ def compile_program(
             seed=seed,
         )
     if dry_run:
-        show.estimated(compilation.search.estimate(0), as_json=as_json)
+        show.estimated(compilation.search.estimate(compilation.forms.most_trials), as_json=as_json)
         for note in compilation.notes():
             say(note, "yellow", stderr=True)
         return

@@ -37,11 +37,12 @@ class Delegate:
         """Raises `AttemptFailed`, or `Unusable` if no other request could succeed either."""
         profile, started = self._profile, time.monotonic()
         prompt = Prompt(system=request.system, messages=request.messages)
+        options = {"temperature": 0.0} if profile.is_greedy(request) else {}
         # The metered LM around this one already reports the call to DSPy's observers.
         quiet: dict[str, Any] = {"callbacks": [], "usage_tracker": None, "send_stream": None}
         try:
             with dspy.context(disable_history=True, **quiet):
-                response = self._lm(build_request(self._lm, prompt, {}))
+                response = self._lm(build_request(self._lm, prompt, options))
         except ImportError:
             raise Unusable(
                 f"DSPy serves {profile.config.model} through LiteLLM: pip install 'dspy[litellm]'"

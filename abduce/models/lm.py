@@ -67,6 +67,7 @@ class MeteredLM(dspy.BaseLM):
 
     Temperature and token limit are the config's, whatever a caller passes: a request must not
     outgrow its reservation, and reasoning models refuse the values that optimizers choose.
+    Only temperature 0 is passed on, where the config sets none and the model is known to take it.
     A pickled one holds no key, and draws on the same account of the same budget.
     """
 

@@ -15,7 +15,7 @@ def options_for(profile: Profile, request: lm15.Request) -> lm15.Config:
     marked = profile.marks_prefix and profile.caches(request.system or "")
     effort = None if _effort_fields(profile) else profile.effort
     return lm15.Config(
-        temperature=profile.config.temperature,
+        temperature=0.0 if profile.is_greedy(request) else profile.config.temperature,
         cache=lm15.CacheConfig(prefix="stable") if marked else None,
         max_tokens=profile.max_tokens,
         reasoning=effort and lm15.Reasoning(effort=effort),

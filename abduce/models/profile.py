@@ -140,6 +140,22 @@ class Profile:
             asked = self.thinking.for_grids(self.max_tokens)
         return self.thinking.nearest(asked) if asked else None
 
+    @cached_property
+    def is_self_hosted(self) -> bool:
+        """Whether it is on a server such as Ollama or vLLM, and no maker's model by its name."""
+        is_own_server = self.endpoint.is_local or self.endpoint.route in ("ollama", "vllm")
+        return is_own_server and not catalog.makers_abilities(self.endpoint.model)
+
+    @cached_property
+    def may_be_greedy(self) -> bool:
+        """Whether a request may set temperature 0. Hosted reasoning models refuse it."""
+        facts, config = self.thinking.facts, self.config
+        thinks = config.reasoning_effort or facts.get("supports_reasoning")
+        return config.temperature is None and bool(facts or self.is_self_hosted) and not thinks
+
+    def is_greedy(self, request: Request) -> bool:
+        return request.config.temperature == 0 and self.may_be_greedy
+
     @property
     def context(self) -> int:
         return self._known_context or UNKNOWN_CONTEXT + (self.max_tokens or 0)

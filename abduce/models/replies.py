@@ -67,7 +67,9 @@ class Call:
 
     def __init__(self, profile: Profile, request: Request, sample: Any) -> None:
         self.profile, self.request = profile, request
-        self._name = _content(request), sample
+        self._name: tuple[Any, ...] = _content(request), sample
+        if profile.is_greedy(request):
+            self._name += ("greedy",)
         self.key = digest(profile.reply_identity, profile.effort, *self._name)
         self.input_bound = profile.input_bound(request)
 

@@ -10,7 +10,6 @@ from abduce.programs.job import Job
 from abduce.programs.solver import Solver
 from abduce.programs.source import Need
 from abduce.programs.steps import Repair, Step
-from abduce.signatures import FreeForm
 from abduce.signatures.reading import MAX_RULE_CHARACTERS
 from abduce.tasks import Task
 
@@ -40,14 +39,14 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
     ) -> Item:
         profile, inputs = model.profile, step.inputs(task) | known
         predictor = step.predictors()[-1]
-        adapter = FreeForm(task, step.signature, step.default_demos(task), step.reader)
+        adapter = step.adapter(task, model)
         prompt = adapter.format(predictor.signature, predictor.demos, inputs)
         request = Request(model=model.name, system=prompt.system, messages=prompt.messages)
         sent = profile.input_bound(request)
         carried += need.rules * RULE_TOKENS + need.replies * reply_tokens
         carried += len(inputs["puzzle"].encode()) * (need.step is Repair)
         most = profile.most(max(sent, min(sent + carried, profile.context)))
-        text = f"{prompt.system}\n\n{prompt.messages[0].parts[-1].text}"
+        text = "\n\n".join([prompt.system, *(turn.parts[-1].text for turn in prompt.messages)])
         return Item(step.name, model.name, need.calls * times, need.calls * times * most, text)
 
     items = []

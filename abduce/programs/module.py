@@ -9,6 +9,8 @@ from typing import Any
 
 import dspy
 
+from abduce.signatures.forms import FIRST_FORMS, Form
+
 cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 """Set once nobody awaits the result any more, so that no further call is paid for."""
 
@@ -39,6 +41,20 @@ class Module(dspy.Module):
 
 class Predictor(dspy.Predict):
     """A step's own predictor. It is pickled without its LM's key, in whatever module it lies."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.forms: dict[str, Form] = {}
+        """By model, as PROVIDER/MODEL, or "*" for all others. With neither, the default form."""
+
+    def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        forms = {model: form.model_dump() for model, form in self.forms.items()}
+        return dict(super().dump_state(json_mode), forms=forms)
+
+    def load_state(self, state: dict[str, Any], **options: Any) -> Any:
+        saved = state.get("forms", FIRST_FORMS)
+        forms = {model: Form.model_validate(form) for model, form in saved.items()}
+        return super().load_state(state | {"forms": forms}, **options)
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(super().__getstate__(), lm=_without_secrets(self.lm))

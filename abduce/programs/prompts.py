@@ -4,18 +4,21 @@ from types import SimpleNamespace
 from typing import Any
 
 import dspy
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from abduce.dspy_private import serialize_object
 from abduce.errors import InputError
 from abduce.programs.module import Module, Predictor
 from abduce.programs.steps.base import STEPS, Step
+from abduce.signatures.forms import FIRST_FORMS, Form
 from abduce.tasks.settings import Settings
 
 
 class PromptState(Settings):
     instructions: str
     demos: tuple[dict[str, Any], ...] = ()
+    # Left out where it was never written, so that an older program keeps its identity and budget.
+    forms: dict[str, Form] = Field(FIRST_FORMS, exclude_if=lambda forms: forms == FIRST_FORMS)
 
 
 class Prompts(Module):
@@ -53,7 +56,7 @@ class Prompts(Module):
         return other
 
     def state(self) -> dict[str, PromptState]:
-        """Instructions and demos as JSON values. No model, endpoint or key is among them."""
+        """Instructions, demos and forms as JSON values. No endpoint or key is among them."""
         return {name: state_of(item) for name, item in self._all().items() if _is_stock(name, item)}
 
     def holds_all_of(self, program: dspy.Module) -> bool:
@@ -78,14 +81,17 @@ def state_of(predictor: Any) -> PromptState:
     signature = predictor.signature
     demos = [plain_demo(demo, signature) for demo in predictor.demos]
     shown = [demo for demo in demos if not _missing(demo, signature)]
-    return PromptState(instructions=signature.instructions, demos=tuple(shown))
+    forms = getattr(predictor, "forms", {})
+    return PromptState(instructions=signature.instructions, demos=tuple(shown), forms=forms)
 
 
 def restored(predictor: Any, state: PromptState) -> Any:
-    """`predictor`, changed in place to have the instructions and demos of `state`."""
+    """`predictor`, changed in place to have the instructions, demos and forms of `state`."""
     if state.instructions != predictor.signature.instructions:
         predictor.signature = predictor.signature.with_instructions(state.instructions)
     predictor.demos = list(state.demos)
+    if isinstance(predictor, Predictor):
+        predictor.forms = dict(state.forms)
     return predictor
 
 

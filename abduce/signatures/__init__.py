@@ -1,6 +1,7 @@
 """Typed signatures, their adapter, and every word that is sent to a model."""
 
 from abduce.signatures.adapter import FreeForm, UnreadableReply
+from abduce.signatures.forms import Form
 from abduce.signatures.outputs import (
     Answer,
     Choice,
@@ -15,6 +16,7 @@ from abduce.signatures.outputs import (
 __all__ = [
     "Answer",
     "Choice",
+    "Form",
     "FreeForm",
     "Hypothesis",
     "Move",

@@ -1,4 +1,4 @@
-"""The one adapter: the puzzle first and alone, plain words after it, a free-form reply."""
+"""The one adapter: a puzzle in plain words, in the form asked for, and a free-form reply."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +9,9 @@ from pydantic import TypeAdapter
 
 from abduce.dspy_private import Prompt, build_request, response_text
 from abduce.models import why_unfinished
-from abduce.signatures import extras, wording
-from abduce.signatures.outputs import Hypotheses, Hypothesis, Picture
+from abduce.signatures import extras, turns, wording
+from abduce.signatures.forms import Form
+from abduce.signatures.outputs import Answer, Hypotheses, Hypothesis, Move, Picture, Program
 from abduce.signatures.reading import without_thinking
 from abduce.tasks import Task
 
@@ -18,16 +19,25 @@ from abduce.tasks import Task
 class FreeForm(dspy.Adapter):
     """Serves one call of a step on one task, and keeps the `responses`.
 
-    The puzzle is the system message, the same for every step, so that providers' prefix caches
-    hit. A reply that cannot be read raises `AdapterParseError`; there is never a second call.
+    The system message is what calls share, so that providers' prefix caches hit: the puzzle, or
+    else compiled demos. A reply that cannot be read raises `AdapterParseError`; there is never a
+    second call.
 
     The step's own `signature` says what is wanted. The predictor may have another, with more
     fields or plainer types, and `default_demos` are shown while it has no demos. A `reader` is a
-    subclass of the output's type that asks for it in other words.
+    subclass of the output's type that asks for it in other words. `sample` is the call's number
+    among those that ask the same.
     """
 
     def __init__(
-        self, task: Task, signature: Any, default_demos: Sequence[Any] = (), reader: Any = None
+        self,
+        task: Task,
+        signature: Any,
+        default_demos: Sequence[Any] = (),
+        reader: Any = None,
+        *,
+        form: Form | None = None,
+        sample: int = 0,
     ) -> None:
         super().__init__()
         self.task = task
@@ -35,6 +45,9 @@ class FreeForm(dspy.Adapter):
         self._name, field = list(signature.output_fields.items())[-1]
         self._reader = reader or _reader(field.annotation)
         self._default_demos = default_demos
+        self._form, self._sample = form or Form(), sample
+        self._turns: turns.Turns | None = None
+        """The last prompt, if it was laid out as a chat."""
 
     @property
     def reply(self) -> str:
@@ -48,30 +61,45 @@ class FreeForm(dspy.Adapter):
         demos: list[Any],
         inputs: dict[str, Any],
     ) -> list[dict[str, Any]]:
-        request = build_request(lm, self.format(signature, demos, inputs), lm_kwargs)
+        prompt = self.format(signature, demos, inputs)
+        is_new = self._sample < (turns.orders(self.task) if self._turns else 1)
+        if self._form.greedy and is_new and lm.kwargs.get("temperature") is None:
+            lm_kwargs = {"temperature": 0.0} | lm_kwargs
+        request = build_request(lm, prompt, lm_kwargs)
         self.responses.append(response := lm(request, rollout_id=lm_kwargs.get("rollout_id")))
         if problem := why_unfinished(response):
             raise UnreadableReply(problem, signature)
         return [self.parse(signature, response_text(response) or "")]
 
     def format(self, signature: Any, demos: Sequence[Any], inputs: dict[str, Any]) -> Prompt:
-        name, reader, others = self._outputs(signature)
-        puzzle = inputs.get("puzzle") or wording.puzzle(self.task)
-        if not any(name in demo for demo in demos):
-            demos = self._default_demos
+        task, (name, _, _) = self.task, self._outputs(signature)
+        inputs = inputs | {"puzzle": inputs.get("puzzle") or wording.puzzle(task)}
+        self._turns = (
+            turns.Turns(task, inputs["test"]) if self._is_chat(signature, inputs) else None
+        )
+        is_compiled = any(name in demo for demo in demos)
         # A task is never its own demo, and one made for another step is no demo of this.
-        usable = [d for d in demos if d.get(name) and d.get("puzzle") not in (None, puzzle)]
-        blocks = [
-            wording.demos([pair for demo in usable if (pair := self._demo(signature, demo))]),
-            *_sections(signature, inputs),
-            signature.instructions,
-            extras.request(others),
-            reader and reader.request(self.task),
+        shown = [
+            pair
+            for demo in (demos if is_compiled else self._default_demos)
+            if demo.get(name) and demo.get("puzzle") not in (None, inputs["puzzle"])
+            if (pair := self._demo(signature, demo))
         ]
-        text = _encodable("\n\n".join(filter(None, blocks)))
+        if self._turns:
+            instruction = turns.instruction(signature.instructions) + wording.background(task)
+            system = _joined(wording.demos(shown, first=True), instruction)
+            return Prompt(system=system, messages=tuple(self._turns.messages(self._sample)))
+        if self._form.numbered:
+            inputs = wording.with_numbers(task, inputs)
+        question = [*_sections(signature, inputs), signature.instructions, self._request(signature)]
+        if shown and is_compiled and self._form.demos_first:
+            system = _joined(wording.opening(task), wording.demos(shown, first=True))
+            text = _joined(wording.background(task).strip(), inputs["puzzle"], *question)
+        else:
+            system = _joined(wording.introduction(task), inputs["puzzle"])
+            text = _joined(wording.demos(shown), *question)
         pictures = [value for value in inputs.values() if isinstance(value, Picture)]
         parts = [*(ImagePart(data=picture.png_base64) for picture in pictures), TextPart(text)]
-        system = _encodable(f"{wording.introduction(self.task)}\n\n{puzzle}")
         return Prompt(system=system, messages=(Message.user(parts),))
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
@@ -94,8 +122,29 @@ class FreeForm(dspy.Adapter):
             return output
         return self._read(self._reader, str(output), dspy.Signature)
 
+    def _is_chat(self, signature: Any, inputs: dict[str, Any]) -> bool:
+        """A chat has no place for a picture, a rule, advice or a field that a user added."""
+        if self._form.layout != "turns":
+            return False
+        outputs = [field.annotation for field in signature.output_fields.values()]
+        given = {name for name, value in inputs.items() if value not in (None, "")}
+        is_plain = inputs["puzzle"] == wording.puzzle(self.task)
+        return outputs == [Answer] and given == {"puzzle", "test"} and is_plain
+
+    def _request(self, signature: Any) -> str:
+        """How the reply must end."""
+        _, reader, others = self._outputs(signature)
+        ending = reader.request(self.task) if reader else ""
+        if self._form.raises and reader in (Program, Move):
+            ending += f" {wording.RAISES}"
+        if self._form.brief and not others:
+            ending = wording.briefly(ending)
+        return _joined(extras.request(others), ending)
+
     def _read(self, reader: Any, reply: str, signature: Any) -> Any:
         try:
+            if self._turns:
+                return Answer(value=self._turns.read(reply))
             return reader.read(reply, self.task.kind)
         except ValueError as error:
             raise UnreadableReply(str(error), signature) from None
@@ -120,6 +169,8 @@ class FreeForm(dspy.Adapter):
                 output = wording.numbered([item.text for item in output])
             elif any(map(self.task.kind.output_fault, getattr(output, "values", []))):
                 return None
+            elif self._turns:
+                output = self._turns.written(output.value)
             else:
                 output = output.reply(self.task.kind)
         given = {key: demo.get(key) for key in signature.input_fields if key != "picture"}
@@ -151,6 +202,6 @@ def _sections(signature: Any, inputs: dict[str, Any]) -> list[str]:
     return sections
 
 
-def _encodable(text: str) -> str:
+def _joined(*blocks: str) -> str:
     """A lone surrogate, which JSON files and programs can produce, is sent as its escape."""
-    return text.encode(errors="backslashreplace").decode()
+    return "\n\n".join(filter(None, blocks)).encode(errors="backslashreplace").decode()

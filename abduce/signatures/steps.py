@@ -86,7 +86,7 @@ class RepairSignature(dspy.Signature):
 
 
 class AnswerSignature(dspy.Signature):
-    """Give the output for the test input, and explain your reasoning."""
+    """Give the output for the test input, with the rule and its evidence in the examples."""
 
     puzzle: str = InputField()
     picture: Picture | None = InputField(

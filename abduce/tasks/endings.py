@@ -1,5 +1,6 @@
 """Where a free-form reply keeps its final answer."""
 
+import json
 import re
 
 from abduce.tasks.fences import fences
@@ -22,3 +23,13 @@ def stated_answer(line: str) -> str:
     """What follows "Answer:" or the like; with no such label, the line itself."""
     *label, rest = _LABEL.split(line, maxsplit=1)
     return rest.strip(" *") if label and not line.startswith('"') else line
+
+
+def wrapped_answer(text: str) -> object:
+    """The value in a JSON object such as {"Rule": "…", "Output": "x"}; None for any other text."""
+    try:
+        wrapper = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    fields = wrapper.items() if isinstance(wrapper, dict) else ()
+    return next((value for key, value in fields if _LABEL.search(f"{key}:")), None)

@@ -88,6 +88,12 @@ class GridKind(Kind):
     def show(self, value: Value) -> str:
         return "\n".join(",".join(map(str, row)) for row in value)
 
+    def show_numbered(self, value: Value) -> str:
+        width, rows = len(value[0]), self.show(value).split("\n")
+        size = f"Size: {len(rows)} rows by {width} columns"
+        columns = f"Columns: {','.join(map(str, range(width)))}"
+        return "\n".join([size, columns, *(f"Row {at}: {row}" for at, row in enumerate(rows))])
+
     def cells(self, value: Value) -> Cells:
         return list(value)
 

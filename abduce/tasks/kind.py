@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from abduce.tasks.escapes import visible_json
+
 Value: TypeAlias = Any
 """A JSON value."""
 
@@ -53,7 +55,11 @@ class Kind(ABC):
         return returned
 
     def show(self, value: Value) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        return visible_json(value)
+
+    def show_numbered(self, value: Value) -> str:
+        """Like `show`, with sizes and positions, for a kind that has any."""
+        return self.show(value)
 
     def key(self, value: Value) -> str:
         """Equal for two values exactly when they are the same answer."""

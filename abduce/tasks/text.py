@@ -4,10 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 
-from abduce.tasks.endings import ending, stated_answer
+from abduce.tasks.endings import MAX_TAIL, ending, stated_answer, wrapped_answer
 from abduce.tasks.kind import Kind, Value
 
 _QUOTED = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"')
+_LABELLED_BLOCK = re.compile(
+    r'(?:\{\s*+")?(?:rule|output|answer|(?:test )?input)"?:', re.IGNORECASE
+)
+_RULE_LABEL = re.compile(r"^rule:", re.IGNORECASE | re.MULTILINE)
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
 
 
@@ -41,11 +45,10 @@ class TextKind(Kind):
 
     def read(self, reply: str) -> Value:
         block, lines = ending(reply)
-        for line in reversed(lines):
-            if _QUOTED.fullmatch(stated := stated_answer(line).removesuffix(".")):
-                return _unquoted(stated)
+        if (stated := _last_stated(lines)) is not None:
+            return stated
         if block is not None:
-            return _unquoted(block)
+            return _in_block(block, reply)
         *earlier, last = lines or [""]
         if quoted_values := _QUOTED.findall(last):
             return _unquoted(quoted_values[-1])
@@ -55,6 +58,33 @@ class TextKind(Kind):
         if bare and "```" not in bare and (bare != last or not earlier or earlier[-1][-1] == ":"):
             return bare
         raise ValueError("the reply does not end with an answer")
+
+
+def _last_stated(lines: Sequence[str]) -> str | None:
+    """The last line that is a quoted text, with or without a label such as "Output:"."""
+    for line in reversed(lines):
+        if _QUOTED.fullmatch(stated := stated_answer(line.strip()).removesuffix(".")):
+            return _unquoted(stated)
+    return None
+
+
+def _in_block(block: str, reply: str) -> str:
+    """Small models put labels and JSON objects around the text that was asked for."""
+    text = block.strip()
+    if _QUOTED.fullmatch(text):
+        return _unquoted(text)
+    if isinstance(wrapped := wrapped_answer(text), str):
+        return wrapped
+    if not _LABELLED_BLOCK.match(text):
+        return block
+    # What they quote after "Rule:" is often the input, so a stated output comes first.
+    outputs = [line for line in reply[-MAX_TAIL:].split("\n") if stated_answer(line) != line]
+    for lines in (outputs, _RULE_LABEL.sub("", text).split("\n")):
+        if (stated := _last_stated(lines)) is not None:
+            return stated
+    if (last := text.rpartition("\n")[2]) != (bare := stated_answer(last)) and bare:
+        return bare
+    raise ValueError("the reply's last block holds no answer")
 
 
 def _unquoted(text: str) -> str:

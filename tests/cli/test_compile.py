@@ -71,7 +71,9 @@ def test_the_start_is_kept_when_nothing_beats_it(cli, classroom, optimizer):
     assert not server.requests and not OUT.exists()
     run = cli(*command, "--budget", 5)
     assert run.returncode == 0
-    assert "Nothing beats the starting program" in run.stdout and "Cost a task" in run.stdout
+    # Direct answers have a cheaper form, which is as accurate.
+    assert ("Nothing beats the starting program" in run.stdout) == (optimizer != "fewshot")
+    assert "Cost a task" in run.stdout
     [prompt] = Artifact.read(OUT).prompts.values()
     assert not prompt.demos and "Try harder" not in prompt.instructions
     assert 6 + 7 < len(server.requests) <= most["max_calls"]
@@ -176,7 +178,7 @@ def test_held_out_tasks_reach_no_demo_and_no_reflection(cli, classroom, optimize
     unseen = [*held_out, *split(fit, share=0.5).held_out]
     outputs = [f"Output: {problem.task.train[0].output}" for problem in unseen]
     for request in server.requests:
-        taught = request.text if is_reflection(request) else request.parts("text")[1]
+        taught = request.text if is_reflection(request) else request.demos
         assert not any(f"{output}{end}" in taught for output in outputs for end in ("\n", "\\n"))
 
 

@@ -33,7 +33,7 @@ def knows_even_tasks(request):
     knows = number_of(request) % 2 == 0
     if request.step != "answer":
         return program("text.upper()" if knows else "text")
-    asked = re.search(r'Test input:\s*"(\w+)"', request.text)[1]
+    asked = request.test_input
     return answer(asked.upper() if knows else asked)
 
 

@@ -58,7 +58,7 @@ def test_each_role_goes_to_its_model_and_a_star_spreads_over_all(serve):
 
 
 def test_a_stop_rule_holds_per_test_input(serve):
-    server = serve(lambda r: answer("same" if '"easy"' in r.text else f"guess {r.number}"))
+    server = serve(lambda r: answer("same" if r.test_input == "easy" else f"guess {r.number}"))
     chosen = plan([source("text", samples=2), {"stop": {"agree": 2}}], [source("text", samples=3)])
     result = run(server, chosen, replace(REVERSE, test=("easy", "hard")))
     assert [result.support(index)[1] for index in (0, 1)] == [2, 5]

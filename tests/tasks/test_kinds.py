@@ -110,6 +110,13 @@ def test_a_ragged_last_grid_is_no_answer_and_does_not_revive_a_draft():
         "The output is `Hopper, G.`",
         '```\n"draft"\n```\nNo: the answer is "Hopper, G.".',
         '```\n"Hopper, G."\n```\nThe output is built like "Turing, A."',
+        # As SmolLM2 writes.
+        '```json\nRule:\n"Hopper, G."\n```',
+        '```json\nRule: "Hopper, G."\n```',
+        'Output: "Hopper, G."\n\nRule: Swap.\n\n```json\nRule:\n"Grace Hopper"\n```',
+        '```json\n{\n  "Output": "Hopper, G."\n}\n```',
+        '```\n{"output": "Hopper, G.", "rule": "Swap."}\n```',
+        '```\nInput: "Grace Hopper"\nOutput: Hopper, G.\n```',
     ],
 )
 def test_text_is_read_however_it_is_written(reply):
@@ -124,9 +131,29 @@ def test_a_value_is_read_however_it_is_written(reply):
     assert KINDS["value"].read(reply) == [1, 2]
 
 
-def test_prose_with_no_answer_is_not_taken_for_one():
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Let me think.\nI cannot work this out.",
+        "```\nRule: Swap the names.\n```",
+        '```json\n{"Rule": "Swap the names."}\n```',
+    ],
+)
+def test_prose_with_no_answer_is_not_taken_for_one(reply):
     with pytest.raises(ValueError):
-        KINDS["text"].read("Let me think.\nI cannot work this out.")
+        KINDS["text"].read(reply)
+
+
+def test_invisible_characters_are_shown_as_escapes_and_letters_as_they_are():
+    shown = KINDS["text"].show("é 東\u00a0\u200b\ufe0f\x7f\U000e0041")
+    assert shown == r'"é 東\u00a0\u200b\ufe0f\u007f\udb40\udc41"'
+
+
+def test_a_numbered_grid_has_its_size_and_reads_back():
+    kind, grid = KINDS["grid"], [[1, 2, 3], [4, 5, 6]]
+    shown = kind.show_numbered(grid)
+    assert shown == "Size: 2 rows by 3 columns\nColumns: 0,1,2\nRow 0: 1,2,3\nRow 1: 4,5,6"
+    assert kind.read(shown) == grid
 
 
 def test_arithmetic_noise_is_not_another_value_but_a_boolean_is():

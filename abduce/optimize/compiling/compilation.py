@@ -16,6 +16,7 @@ from abduce.eval.program import build_program, models_of
 from abduce.eval.reserve import Reserve, ReserveReached
 from abduce.models import Budget, Models, Profile
 from abduce.optimize.compiling.confirming import confirm
+from abduce.optimize.compiling.forms import FormSearch
 from abduce.optimize.compiling.optimizers import OPTIMIZERS, REFLECTING, Search
 from abduce.optimize.compiling.parts import described, divide, in_demos
 from abduce.optimize.compiling.saving import Saver
@@ -108,6 +109,7 @@ class Compilation:
         self.search = Search(
             self.trials, self.parts, models, optimizer, described=self._described, **options
         )
+        self.forms = FormSearch(self.trials, models_of(start, runtime))
         self._reserve = Reserve(harness, 0)
         self._confirmations: list[dict[str, Any]] = []
         self._improved = self._cheaper = False
@@ -119,7 +121,8 @@ class Compilation:
         self._save({})
         with self._harness, dspy.context(trace=None, disable_history=True):
             if trials.validation:
-                halt = self._improve("prompts", self.search.run)
+                halt = self._improve("form", self.forms.run)
+                halt = halt or self._improve("prompts", self.search.run)
             self.stage = "measuring on held-out tasks"
             try:
                 figures["held_out"] = self._measured(trials.kept)

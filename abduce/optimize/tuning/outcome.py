@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from abduce.errors import StoppedError
 from abduce.eval import TaskScore
-from abduce.programs import Solver
+from abduce.programs import Plan, Solver
 
 
 class Point(NamedTuple):
@@ -17,6 +17,8 @@ class Point(NamedTuple):
     figures: dict[str, Any]
     """The keys of `abduce eval --json`."""
     scores: list[TaskScore]
+    plan: Plan | None = None
+    """With folds, the one that was chosen in the first."""
 
     @property
     def cost_per_task(self) -> float:

@@ -247,7 +247,8 @@ class Tuner:
         if name == "tuned" and (solver := self._tuned.solver):
             solver.fitted_with = fitted_models(solver, [run.result for run in runs])
         shortfall = {"shortfall": sum(run.result.shortfall for run in runs)}
-        return Point(name, limit, self._harness.figures(runs) | shortfall, [r.score for r in runs])
+        figures = self._harness.figures(runs) | shortfall
+        return Point(name, limit, figures, [run.score for run in runs], plans[0])
 
     def _notes(self, held_out: Point, baseline: Point) -> list[str]:
         price, figures, solver = self._price, held_out.figures, self._tuned.solver

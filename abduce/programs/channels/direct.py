@@ -1,9 +1,10 @@
 """Direct answers, from the task's text or from its text and a picture."""
 
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import dspy
+from pydantic import Field
 
 from abduce.programs.channels.base import Channel
 from abduce.programs.job import Job
@@ -12,6 +13,8 @@ from abduce.programs.steps import AnswerDirectly, AnswerTogether
 from abduce.signatures.answers import fits_a_line
 from abduce.tasks import Task
 from abduce.tasks.settings import added
+
+MAX_RETRIES = 10
 
 
 class TextSource(SampledSource):
@@ -22,8 +25,12 @@ class TextSource(SampledSource):
     """For text and values: one call answers all open test inputs. Any that its reply leaves
     out are then asked about one by one.
     """
+    retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = added(0)
 
-    tunable: ClassVar[Tunable] = SampledSource.tunable | {"think_longer": (False, True)}
+    tunable: ClassVar[Tunable] = SampledSource.tunable | {
+        "retries": (0, 4),
+        "think_longer": (False, True),
+    }
     per_input: ClassVar[bool] = True
 
     @property
@@ -31,11 +38,13 @@ class TextSource(SampledSource):
         return None
 
     def needs(self) -> list[Need]:
-        steps = [AnswerDirectly, AnswerTogether] if self.together else [AnswerDirectly]
-        return [Need(step, self.samples) for step in steps]
+        apart = Need(AnswerDirectly, self.samples * (1 + self.retries))
+        return [apart, Need(AnswerTogether, self.samples)] if self.together else [apart]
 
     def first_requests(self) -> Requests:
-        return Requests(self.needs()[0], f"{self.view} {self.think_longer} {self.picture}")
+        mark = f":retries={self.retries}" if self.retries else ""
+        options = f"{self.view} {self.think_longer} {self.picture}{mark}"
+        return Requests(Need(AnswerDirectly, self.samples), options, mark)
 
 
 class ImageSource(TextSource):
@@ -56,6 +65,7 @@ class TextChannel(Channel[TextSource]):
         self.answer = AnswerDirectly(
             source.samples,
             think_longer=source.think_longer,
+            retries=source.retries,
             picture=source.picture,
             view=source.view,
         )

@@ -16,8 +16,9 @@ from abduce.programs.module import Module, Predictor, cancelled
 from abduce.programs.parallel import each
 from abduce.programs.source import View
 from abduce.signatures import FreeForm, wording
+from abduce.signatures.forms import ANY_MODEL, Form, default_form
 from abduce.signatures.reading import prose, without_thinking
-from abduce.tasks import Task
+from abduce.tasks import Kind, Task
 
 STEPS: dict[str, type["Step"]] = {}
 """Every step that has been defined, by the name under which program files keep its prompt."""
@@ -82,6 +83,18 @@ class Step(Module):
             raise InputError(backend.why_no_model)
         return model
 
+    def form(self, kind: Kind, model: Model) -> Form:
+        """The form that was compiled for `model`, or else the default."""
+        profile = model.profile
+        forms: dict[str, Form] = getattr(self.predictor, "forms", {})
+        form = forms.get(profile.config.model) or forms.get(ANY_MODEL)
+        form = form or default_form(self.name, kind, is_self_hosted=profile.is_self_hosted)
+        return form if profile.may_be_greedy else form.changed(greedy=False)
+
+    def adapter(self, task: Task, model: Model, sample: int = 0) -> FreeForm:
+        form, demos = self.form(task.kind, model), self.default_demos(task)
+        return FreeForm(task, self.signature, demos, self.reader, form=form, sample=sample)
+
     def inputs(self, task: Task) -> dict[str, Any]:
         """The inputs that come from the task alone. Those that a signature lacks are left out."""
         objects = self.view == "objects"
@@ -114,7 +127,7 @@ class Step(Module):
         if job.halt and (parent or abandoned):
             # What it would build on may be partial, and an unbroken run would never buy it.
             return Exchange(name, model.name, error=str(job.halt), jobs=jobs)
-        adapter = FreeForm(task, self.signature, self.default_demos(task), self.reader)
+        adapter = self.adapter(task, model, sample)
         trace, receipts, output = list[TraceStep](), list[Receipt](), None
         with (
             job.surviving() as errors,
