@@ -41,6 +41,7 @@ def described(plan: Any) -> list[str]:
     lines = []
     for number, stage in enumerate(plan.stage, 1):
         sources = " + ".join(f"{s.channel}({_settings(s, 'channel')})" for s in stage.sources)
+        sources += f" for {' and '.join(stage.kinds)}" if stage.kinds else ""
         stop = _settings(stage.stop)
         lines.append(
             f"{number}. {sources.replace('()', '')}" + (f"; stop at {stop}" if stop else "")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -22,6 +23,7 @@ from abduce.programs.steps import AnswerTogether, Judge
 from abduce.programs.steps.direct import calls_a_sample
 from abduce.programs.steps.judge import Traces
 from abduce.programs.stop import Stop
+from abduce.tasks import KINDS, Task
 from abduce.tasks.plugins import Extensions, extensions
 from abduce.tasks.settings import Settings, added, read_toml, validated
 
@@ -44,6 +46,13 @@ class Stage(Settings):
         Field(min_length=1, max_length=64)
     )
     stop: Stop = Stop()
+    kinds: tuple[Annotated[str, AfterValidator(lambda name: KINDS.named(name).name)], ...] = added(
+        ()
+    )
+    """The kinds of task that it runs for; empty for all."""
+
+    def runs_for(self, task: Task) -> bool:
+        return not self.kinds or task.kind.name in self.kinds
 
 
 class Select(Settings):

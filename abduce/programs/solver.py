@@ -77,6 +77,11 @@ class Solver(Module):
         channels = iter(self.channels)
         return [list(islice(channels, len(stage.sources))) for stage in self.plan.stage]
 
+    def stages_for(self, task: Task) -> list[list[Channel[Any]]]:
+        """A stage for other kinds of task has no channels."""
+        pairs = zip(self.plan.stage, self.stages, strict=True)
+        return [channels if stage.runs_for(task) else [] for stage, channels in pairs]
+
     def models(self, kind: str | None = None) -> list[Model]:
         """Every model that the plan may call. Raises `InputError` if it cannot run at all."""
         backend = Job.current().runtime.backend if Job.is_running() else self.runtime.backend
@@ -118,7 +123,7 @@ class Solver(Module):
             models = self.models(task.kind.name)
             for model in models:
                 job.runtime.backend.check(model)
-            stages = allot(self.stages, task, job, need_function=need_function)
+            stages = allot(self.stages_for(task), task, job, need_function=need_function)
             self._explain(job, stages, has_model=bool(models))
             candidates, to_judge = self._sample(task, job, stages, on_stage)
             searched_only = job.runtime.backend.buys_candidates and not models
@@ -150,6 +155,8 @@ class Solver(Module):
 
         candidates: list[Candidate] = []
         for number, (stage, shares) in enumerate(zip(self.plan.stage, stages, strict=True), 1):
+            if not stage.runs_for(task):
+                continue
             sources = [share.source for _, share in shares]
             if backend.buys_candidates and any(s.needs() and not s.per_input for s in sources):
                 job.runtime.sandbox.require_confinement()  # before paying for code

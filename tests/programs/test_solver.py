@@ -64,6 +64,15 @@ def test_a_stop_rule_holds_per_test_input(serve):
     assert [result.support(index)[1] for index in (0, 1)] == [2, 5]
 
 
+def test_a_stage_for_other_kinds_is_skipped_with_its_stop_rule(serve):
+    chosen = plan([source("text")], [source("text"), {"stop": {"agree": 1}}], [source("text")])
+    chosen["stage"][1]["kinds"] = ["grid"]
+    assert run(serve(answer("olleh")), chosen).calls == 2
+    chosen["stage"][1]["kinds"] = ["gird"]
+    with pytest.raises(InputError, match="gird"):
+        Solver(chosen)
+
+
 def test_with_no_test_input_the_rule_is_the_result_and_a_verified_program_stops_the_plan(serve):
     server = serve({"write": RIGHT})
     chosen = plan([source("text"), source("code")], [source("code", samples=9)])
@@ -100,10 +109,12 @@ class TestAuto:
     def test_one_verified_program_with_nothing_against_it_is_enough(self, serve, found):
         assert run(serve(RIGHT), "auto", search=finds(*found)).calls == 1
 
-    def test_it_escalates_while_no_program_fits(self, serve):
-        server = serve({"write": in_turn(WRONG, RIGHT), "repair": WRONG, "answer": answer("olleh")})
+    @pytest.mark.parametrize(("direct", "calls"), [("olleh", 4), ("no", 7)])
+    def test_where_no_program_fits_text_gets_two_direct_answers_first(self, serve, direct, calls):
+        answers = in_turn(answer(direct), answer("olleh"))
+        server = serve({"write": in_turn(WRONG, RIGHT), "repair": WRONG, "answer": answers})
         result = run(server, "auto", search=finds())
-        assert (result.answers, result.calls) == (["olleh"], 5)
+        assert (result.answers, result.calls) == (["olleh"], calls)
 
     def test_it_ends_with_every_channel_and_the_judge(self, serve):
         task = make_task([([[1, 2]], [[2, 1]])], [[[3, 4]]])
