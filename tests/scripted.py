@@ -19,6 +19,7 @@ _STEP_MARKS = {
     "repair": "Its first failure:",
     "implement": "Suggested rule:",
     "write": "the whole program in one",
+    "answer_all": "a line for each test input",
     "answer": "Test input:",
     "propose": "one paragraph that starts",
 }
@@ -201,3 +202,9 @@ def program(expression, argument="text"):
 def answer(value):
     """A direct reply to a text or value task."""
     return f"Rule: as the examples show.\n```\n{json.dumps(value)}\n```"
+
+
+def answers(*values):
+    """A direct reply for several inputs at once."""
+    lines = "\n".join(f"{number}. {json.dumps(value)}" for number, value in enumerate(values, 1))
+    return f"Rule: as the examples show.\n```\n{lines}\n```"

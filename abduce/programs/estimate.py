@@ -9,7 +9,9 @@ from abduce.programs.backends import Model
 from abduce.programs.job import Job
 from abduce.programs.solver import Solver
 from abduce.programs.source import Need
-from abduce.programs.steps import Repair, Step
+from abduce.programs.steps import AnswerTogether, Repair, Step
+from abduce.programs.steps.direct import calls_a_sample
+from abduce.signatures.answers import fits_a_line
 from abduce.signatures.reading import MAX_RULE_CHARACTERS
 from abduce.tasks import Task
 
@@ -50,13 +52,17 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
         return Item(step.name, model.name, need.calls * times, need.calls * times * most, text)
 
     items = []
-    stages = allot(solver.stages, task, Job(solver.runtime), need_function=need_function)
+    stages = allot(solver.stages_for(task), task, Job(solver.runtime), need_function=need_function)
     for channel, share in (pair for stage in stages for pair in stage if backend.buys_candidates):
         source = share.source
         # Hypotheses that a person gave are implemented beside those that are proposed.
         given = len(task.hypotheses) - (getattr(source, "hypotheses", 1) == 0)
-        times = len(task.test) if source.per_input else 1 + max(0, given)
         for need in source.needs():
+            times = (
+                calls_a_sample(need.step, len(task.test)) if source.per_input else 1 + max(0, given)
+            )
+            if not times or (need.step is AnswerTogether and not fits_a_line(task.kind)):
+                continue
             step = channel.step(need) or need.step()
             for model in channel.models(backend, need, kind, source.model):
                 items.append(item(need, step, model, times))

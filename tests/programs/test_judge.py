@@ -1,16 +1,17 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from abduce.models import estimate_tokens
-from abduce.programs import Recording, Runtime
+from abduce.programs import Recording, Runtime, load_plan
 from abduce.programs.job import Job
 from abduce.programs.steps import Judge
 from abduce.programs.vote import tally
 from abduce.tasks import make_task
 from tests.data import PUBLIC_DATA, needs_public_data
-from tests.programs.common import WRONG, in_turn, plan, run, source
-from tests.scripted import Reply, answer
+from tests.programs.common import REVERSE, WRONG, in_turn, plan, run, source
+from tests.scripted import Reply, answer, answers
 
 JUDGED = plan([source("text", samples=6)], by="judge", judges=3)
 
@@ -122,3 +123,47 @@ def test_the_largest_recorded_pool_fits_a_32k_judge_and_says_what_did_not(serve)
     assert shown[0] is ranks[0]
     assert not left_out or f"room for {len(shown)} of {len(ranks)}" in "".join(job.notes)
     assert bool(left_out) == ("other answers are not shown" in prompt)
+
+
+class TestBrief:
+    GRIDS = make_task([([[1, 2]], [[2, 1]])], [[[3, 4]]])
+    PLAN = plan([source("text", samples=2, together=True)], by="judge", judges=1, traces="brief")
+
+    @pytest.mark.parametrize(
+        ("verdict", "picks"),
+        [
+            ("FIRST: {} with r0c1=3\nSECOND: none", [[[4, 3]]]),
+            (
+                "**FIRST:** {0}, with these cells changed:\n```\nr0c1=3\n```\nSECOND: {0}",
+                [[[4, 3]], [[4, 4]]],
+            ),
+            ("FIRST:\n```\n4,3\n```", [[[4, 3]]]),
+        ],
+    )
+    def test_a_judge_may_correct_a_grid_and_give_no_second_choice(self, serve, verdict, picks):
+        def judge(request):
+            return verdict.format(re.search(r"<candidate (\w)>[^<]*r0 4,4", request.text)[1])
+
+        server = serve({"answer": in_turn("4,4", "1,1"), "judge": judge})
+        result = run(server, self.PLAN, self.GRIDS)
+        assert list(result.decisions[0].ballots[0].picks) == picks
+        assert (result.answers, len(result.attempts[0])) == ([[[4, 3]]], 2)
+
+    def test_one_call_judges_all_text_inputs_in_doubt_and_may_correct_some(self, serve):
+        def judge(request):
+            name = re.search(r'<candidate (\w)>[^<]*1\. "dc"\n2\. "f"', request.text)[1]
+            return f'It reverses.\nFIRST: {name}\n2. "fe"\nSECOND: none'
+
+        given = in_turn(answers("ba", "cd", "ef"), answers("ba", "dc", "f"))
+        server = serve({"answer_all": given, "judge": judge})
+        result = run(server, self.PLAN, replace(REVERSE, test=("ab", "cd", "ef")))
+        assert (result.answers, result.calls) == (["ba", "dc", "fe"], 3)
+        assert result.summary()["reasons"] == [[], ["It reverses."], ["It reverses."]]
+
+    def test_auto_is_brief_and_plans_that_do_not_say_keep_their_stored_form(self):
+        assert [load_plan(name).select.traces for name in ("auto", "modality-search")] == [
+            "brief",
+            "full",
+        ]
+        stored = load_plan(JUDGED).model_dump_json()
+        assert not any(key in stored for key in ("traces", "together", "ambiguous"))

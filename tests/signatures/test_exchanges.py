@@ -36,7 +36,7 @@ def test_todays_prompts_were_answered_readably_and_rightly(cli, serve, kind):
     result = cli("solve", "task.json", "--plan", FOLDER / "plan.toml", "--json").json
 
     assert not stale, "these prompts changed: have a capable model answer them again"
-    assert {*server.steps, "answer_all"} == {  # this task has one input: see test_answers.py
+    assert {*server.steps, "answer_all"} == {  # for that one, see test_brief_exchanges.py
         name for name, step in STEPS.items() if "tests." not in step.__module__
     }
     assert (result["failures"], left) == ({}, [])

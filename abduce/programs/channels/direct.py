@@ -75,7 +75,8 @@ class TextChannel(Channel[TextSource]):
 
     def forward(self, task: Task) -> dspy.Prediction:
         job = Job.current()
-        if not (self.answer_all and fits_a_line(task.kind) and len(job.open_inputs(task)) > 1):
+        has_many = fits_a_line(task.kind) and len(job.open_inputs(task)) > 1
+        if not (self.answer_all and has_many) or self._is_fitted_to_one_input(task):
             return self.answer(task=task)
         made = {(item.sample, item.asked): item for item in self.answer_all(task=task).candidates}
         missed = {place for place, item in made.items() if not item.answers}
@@ -85,6 +86,18 @@ class TextChannel(Channel[TextSource]):
                 place = item.sample, item.asked
                 made[place] = replace(item, cost=item.cost.plus(made[place].cost))
         return dspy.Prediction(candidates=list(made.values()))
+
+    def _is_fitted_to_one_input(self, task: Task) -> bool:
+        """Whether retries, or chat turns that were compiled or set, would go unused."""
+        if self.source.retries:
+            return True
+        is_chosen = isinstance(self.answer, AnswerDirectly) and getattr(
+            self.answer.predictor, "forms", None
+        )
+        return (
+            bool(is_chosen)
+            and self.answer.form(task.kind, self.answer.model(task)).layout == "turns"
+        )
 
 
 class ImageChannel(TextChannel):

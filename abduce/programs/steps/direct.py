@@ -1,7 +1,7 @@
 """Direct answers, from the task's text or from its text and a picture."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ from abduce.programs.patterns import broken_patterns
 from abduce.programs.steps.base import Step
 from abduce.signatures import answers, steps, wording
 from abduce.signatures.picture import draw
-from abduce.tasks import Task
+from abduce.tasks import Task, Value
 
 MAX_INPUTS_A_CALL = 50
 
@@ -146,8 +146,8 @@ class AnswerTogether(Step):
             sample, batch = order
             exchange = self.ask(task, sample, **self.inputs(task, batch))
             outputs = exchange.output.outputs if exchange.output else {}
-            if not all(1 <= number <= len(batch) for number in outputs):
-                outputs = {}  # it numbered something else, so no line can be trusted
+            if _lists_something_else(outputs, [task.test[at] for at in batch]):
+                outputs = {}
             cost = exchange.cost.split(len(batch))
             made = self.candidate(exchange, sample=samples.index(sample), cost=cost)
             return [
@@ -169,3 +169,9 @@ class AnswerTogether(Step):
             "tests": answers.numbered(task.kind, [task.test[index] for index in batch]),
             "advice": wording.THINK_LONGER if self.think_longer else "",
         }
+
+
+def _lists_something_else(outputs: Mapping[int, Value], inputs: Sequence[Value]) -> bool:
+    """Small models number the examples too, or copy the inputs' list and answer beside it."""
+    given = dict(enumerate(inputs, 1))
+    return not outputs.keys() <= given.keys() or all(outputs[at] == given[at] for at in outputs)
