@@ -93,6 +93,16 @@ class BriefView:
         return "\n\n".join(blocks)
 
 
+def inputs(kind: Kind, tests: Sequence[Value]) -> str:
+    """The test inputs, written like the candidates' answers so that the two can be compared."""
+    if answers.fits_a_line(kind):
+        return answers.numbered(kind, tests)
+    [test] = tests
+    if not test or kind.cells(test) != test:
+        return kind.show(test)
+    return "{} rows by {} columns\n".format(*changes.size(test)) + _with_row_numbers(kind, test)
+
+
 def fit(kind: Kind, options: Sequence[Option], room: int) -> BriefView:
     """Fit options, best supported first, into `room` tokens. Answers come before their rules."""
     room -= OPENING_TOKENS
@@ -128,8 +138,11 @@ def _entry(kind: Kind, index: int, option: Option, wholes: Mapping[int, Cells]) 
     base = min(differences, key=lambda at: len(differences[at]), default=None)
     if base is not None and len(differences[base]) <= NEAR * len(kind.show(grid)):
         return Entry(*about, heading, differences[base], base)
-    rows = kind.show(grid).split("\n")
-    return Entry(*about, heading, "\n".join(f"r{at} {row}" for at, row in enumerate(rows)))
+    return Entry(*about, heading, _with_row_numbers(kind, grid))
+
+
+def _with_row_numbers(kind: Kind, grid: Cells) -> str:
+    return "\n".join(f"r{at} {row}" for at, row in enumerate(kind.show(grid).split("\n")))
 
 
 def _grid(kind: Kind, option: Option) -> Cells | None:

@@ -66,7 +66,8 @@ class Judge(Step):
         ]
         ballots: dict[int, list[Ballot]] = {}
         if doubted and self._can_ask():
-            groups = batches(doubted) if self._numbers_inputs(task) else [[at] for at in doubted]
+            together = self.traces == "brief" and answers.fits_a_line(task.kind)
+            groups = batches(doubted) if together else [[at] for at in doubted]
             for cast in each(
                 lambda group: self._ballots(task, {i: votes[i] for i in group}), groups
             ):
@@ -77,9 +78,6 @@ class Judge(Step):
         ]
         return select(task, candidates, decisions=decisions)
 
-    def _numbers_inputs(self, task: Task) -> bool:
-        return self.traces == "brief" and answers.fits_a_line(task.kind)
-
     def _can_ask(self) -> bool:
         job = Job.current()
         if not job.runtime.backend.model(self.role, job.share.source.model, self.own_lm):
@@ -89,7 +87,7 @@ class Judge(Step):
 
     def _ballots(self, task: Task, votes: Votes) -> dict[int, list[Ballot]]:
         kind, tests = task.kind, [task.test[index] for index in votes]
-        test = answers.numbered(kind, tests) if self._numbers_inputs(task) else kind.show(tests[0])
+        test = brief.inputs(kind, tests) if self.traces == "brief" else kind.show(tests[0])
         inputs = {"puzzle": self.inputs(task)["puzzle"], "test": test}
         options = _options(votes)
         view = self._view(task, options, inputs)
