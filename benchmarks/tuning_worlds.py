@@ -10,11 +10,13 @@ from itertools import permutations, product
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
+from unittest.mock import patch
 
 import optuna
 
 from abduce.eval import Metric, Problem
 from abduce.eval.harness import Harness
+from abduce.optimize.tuning import pool as pools
 from abduce.optimize.tuning import sources
 from abduce.optimize.tuning.buying import Buyer
 from abduce.optimize.tuning.cascade import Choices, Offer, fill, growing
@@ -146,7 +148,10 @@ def main(chosen: list[str]) -> None:
         if chosen and str(number) not in chosen:
             continue
         metric, made = Metric.of(None, attempts), simulated(samplers, FRESH_TASKS, -1000)
-        fresh = Pool(Harness(Runtime(), metric), problems(FRESH_TASKS), sources.recorded(made), {})
+        with patch.object(pools, "ORDERS", (1, 1)):  # so many tasks need no other order
+            fresh = Pool(
+                Harness(Runtime(), metric), problems(FRESH_TASKS), sources.recorded(made), {}
+            )
         runs = [[measured(fresh, p) for p in tuned(samplers, price, metric, s)] for s in SEEDS]
         scores, costs = zip(*(run[0] for run in runs), strict=True)
         shares = best_cascade(fresh, price), fmean(scores), min(scores)

@@ -18,6 +18,7 @@ from abduce.programs.parallel import each
 from abduce.programs.plan import Select, Stage
 from abduce.programs.source import Source
 from abduce.programs.stop import Stop
+from abduce.programs.vote import tally
 
 PRICING_TASKS = 3
 PROBE_TASKS = 20
@@ -156,6 +157,8 @@ class Buyer:
         usd, runs = self._usd(source), self._runs[source]
         if self._is_dear(source):
             cheaper = [other for other in self._runs if self._usd(other) < usd]
+            # A plan may keep to one channel, and needs this source wherever that one fails.
+            cheaper = [other for other in cheaper if other.channel == source.channel] or cheaper
             tasks = [task for task in tasks if not self._is_solved(task, cheaper)]
         return [task for task in tasks if is_first or not _stops(runs.get(task.task.id), SETTLED)]
 
@@ -210,9 +213,7 @@ class Buyer:
 
     def _is_solved(self, task: Problem, sources: Sequence[Source]) -> bool:
         runs = (self._runs[source].get(task.task.id) for source in sources)
-        return any(
-            run and run.score.first == run.score.inputs and _stops(run, SOLVED) for run in runs
-        )
+        return any(_stops(run, SOLVED, rightly=True) for run in runs)
 
     def _usd(self, source: Source, *, repairs: bool = False) -> float:
         """What one sample costs a task."""
@@ -232,8 +233,16 @@ class Buyer:
         return self._money - sum(map(self._spent, self._runs))
 
 
-def _stops(run: Scored | None, stop: Stop) -> bool:
-    return run is not None and all(stop.reached(item.ranks) for item in run.result.decisions)
+def _stops(run: Scored | None, stop: Stop, *, rightly: bool = False) -> bool:
+    """With no repair counted, since a plan may do without them."""
+    if run is None:
+        return False
+    task, drafts = run.problem.task, [item for item in run.result.candidates if not item.repairs]
+    votes = enumerate(tally(task.kind, drafts, index) for index in range(len(task.test)))
+    return all(
+        stop.reached(ranks) and (not rightly or run.grader.best(index, [ranks[0].value]) == 1)
+        for index, ranks in votes
+    )
 
 
 def _total(runs: Iterable[Scored]) -> float:

@@ -68,22 +68,27 @@ class Space:
         return Choices([offer for _, offer in offers], self._select(trial))
 
     def first_trials(self) -> list[Params]:
-        """Every source, with any judge that beat the vote and under the usual stop rules; then
-        plain cascades of each channel, and the best sources alone.
+        """The simplest come first, as the earliest of equally good trials is chosen.
+
+        They are a judge that beat the vote, plain cascades of programs, every source under the
+        usual stop rules, plain cascades of direct answers, and the best sources alone.
         """
         usual, names = self.usual(), self._names
-        trials = [usual | {"judge": model} for model in self._pool.verdicts]
-        for (rule, level), trust in product(FIRST_STOPS, (2, 1)):
-            trials.append(
-                usual | {"stop": rule, "level": level, "verified": level <= 2, "trust": trust}
-            )
-        channels = [item.source.channel for item in self._pool.samples]
-        for channel in dict.fromkeys(channels[at] for at in self.by_skill):
-            others = [name for name, own in zip(names, channels, strict=True) if own != channel]
+        programs, answers = list[Params](), list[Params]()
+        sources = [item.source for item in self._pool.samples]
+        for channel, best in {sources[at].channel: sources[at] for at in self.by_skill}.items():
+            others = [name for at, name in enumerate(names) if sources[at].channel != channel]
             plain = usual | {f"{name}.samples": 0 for name in others} | {"interleave": 0.5}
             unrepaired = plain | {f"{name}.repairs": 0 for name in names}
-            for params in (unrepaired, plain):
-                trials += [params, params | {"level": 3, "verified": False}]
+            for params in (unrepaired, plain) if channel != "search" else ():
+                cascades = answers if best.per_input else programs
+                cascades += [params, params | {"level": 3, "verified": False}]
+        mixed = [
+            usual | {"stop": rule, "level": level, "verified": level <= 2, "trust": trust}
+            for (rule, level), trust in product(FIRST_STOPS, (2, 1))
+        ]
+        judged = [usual | {"judge": model} for model in self._pool.verdicts]
+        trials = judged + programs + mixed + answers
         trials += [self.alone(at, len(self._pool.samples[at].held)) for at in self.by_skill[:2]]
         return [params for at, params in enumerate(trials) if params not in trials[:at]]
 
