@@ -36,6 +36,7 @@ def compile_program(
         int | None, typer.Option(metavar="N", help="Use a seeded sample of the tasks.")
     ] = None,
     plan: options.Plan = None,
+    use: options.Use = None,
     metric: options.Metric = None,
     attempts: options.Attempts = 2,
     context: options.Context = None,
@@ -74,6 +75,7 @@ def compile_program(
             demos=demos,
             trials=trials,
             limit=limit,
+            use=options.swaps(use),
             out=out,
             budget=budget,
             seed=seed,

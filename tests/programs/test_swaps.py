@@ -101,6 +101,7 @@ def test_a_name_that_the_program_lacks_is_refused(config):
         "solve task.json",
         "eval tasks.jsonl",
         "fill table.csv --column out",
+        "compile tasks.jsonl --out new.json",
         "tune tasks.jsonl --out new.json --cost-per-task 1",
     ],
 )

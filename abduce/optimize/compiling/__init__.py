@@ -9,6 +9,7 @@ from abduce.eval.metrics import MetricLike
 from abduce.models import Config, Models
 from abduce.optimize.compiling.compilation import Compilation, Compiled
 from abduce.programs.api import PlanLike
+from abduce.programs.swaps import Use
 from abduce.tasks import Kind
 
 __all__ = ["Compilation", "Compiled", "compile"]
@@ -27,6 +28,7 @@ def compile(
     trials: int = 12,
     limit: int | None = None,
     model: str | dspy.BaseLM | None = None,
+    use: Use = None,
     config: Config | Path | str | None = None,
     max_tokens: int | None = None,
     effort: str | None = None,
@@ -54,6 +56,7 @@ def compile(
         trials: The most sets of instructions and demos to try.
         limit: Use a seeded sample of this many tasks.
         model: A name in the config, PROVIDER/MODEL, or your own `dspy.LM`.
+        use: {OLD: NEW} puts a model of the config in the place of one that `plan` names.
         config: In place of ./abduce.toml.
         max_tokens: The limit on one reply, for every model.
         effort: How hard every model thinks, from "off" to "max".
@@ -75,6 +78,7 @@ def compile(
         demos=demos,
         trials=trials,
         limit=limit,
+        use=use,
         out=Path(out) if out else None,
         budget=budget,
         seed=seed,

@@ -27,6 +27,7 @@ from abduce.programs import Runtime, Solver
 from abduce.programs.backends import HOW_TO_ADD_A_MODEL
 from abduce.programs.identity import identity
 from abduce.programs.plan import DEFAULT_PLAN
+from abduce.programs.swaps import Use
 
 ENOUGH_TO_CONFIRM = 60
 """With this many training tasks to spare, the held-out tasks take no part in confirming."""
@@ -77,6 +78,7 @@ class Compilation:
         budget: float | None,
         seed: int,
         limit: int | None,
+        use: Use = None,
     ) -> None:
         if optimizer not in OPTIMIZERS:
             raise InputError(
@@ -87,7 +89,7 @@ class Compilation:
         reads = {"the data set": dataset.name, "--plan": plan}
         dataset = dataset if limit is None else dataset.sample(limit, seed)
         runtime = Runtime(models, seed=seed)
-        start = build_program(DEFAULT_PLAN if plan is None else plan, runtime)
+        start = build_program(DEFAULT_PLAN if plan is None else plan, runtime, use)
         self._saver = Saver(out, start, reads) if out else None
         self.profiles = _usable_models(start, runtime, models, budget, optimizer)
         metric.check(dataset)
