@@ -1,11 +1,19 @@
 """abduce apply"""
 
+import sys
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from abduce.cli import options, table_options
+from abduce.errors import DoubtError, InputError
+
+if TYPE_CHECKING:
+    from abduce.tables.streams import Streamed
+
+FAILURES_SHOWN = 5
 
 
 def apply(
@@ -28,7 +36,7 @@ def apply(
     allow: options.Allow = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fill a column of another table with an exported rule, in the sandbox and with no model."""
+    """Run an exported rule on a table, or on each record of JSON Lines. It needs no model."""
     from abduce import sandbox
 
     sandbox.shared().warm()
@@ -38,7 +46,18 @@ def apply(
     from abduce.tables.api import opened
     from abduce.tables.applying import applyings
     from abduce.tables.run import Run
+    from abduce.tables.streams import StreamRule, streamed
 
+    if whole := StreamRule.read(rule, table, bool(columns or sources)):
+        if any([sources, lookup, guess, accept, doubts, export, encoding, sheet]):
+            raise InputError(
+                "this rule takes whole records, so the options for tables do not apply"
+            )
+        report = streamed(whole, table, columns or [], out, in_place)
+        _show_stream(report, as_json, to_stderr=not in_place and str(out or "-") == "-")
+        if report.failed and fail_on_doubt:
+            raise DoubtError("the rule failed on some records")
+        return
     file = {"out": out, "in_place": in_place, "encoding": encoding, "sheet": sheet}
     place, rules = opened(rule, table, columns or [], sources or [], **file)
     check_export(export, place)
@@ -47,3 +66,16 @@ def apply(
     with table_show.progress(lambda: run.status() or "reading"):
         result = run.write(applyings(place, rules, sources or [], other))
     finish(result, place, export, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)
+
+
+def _show_stream(report: "Streamed", as_json: bool, *, to_stderr: bool) -> None:
+    from abduce.cli.terminal import counted, print_json, say
+
+    with redirect_stdout(sys.stderr) if to_stderr else nullcontext():
+        if as_json:
+            failures = [{"line": line, "error": why} for line, why in report.failures.items()]
+            print_json(vars(report) | {"failures": failures})
+            return
+        for line, why in [*report.failures.items()][:FAILURES_SHOWN]:
+            say(f"Line {line}: {why}", "yellow")
+        say(f"{counted(report.records, 'record')}, of which {report.failed:,} failed.")

@@ -106,6 +106,8 @@ class Candidate:
     """For the built-in search: the test inputs on which its evidence is strong."""
     rival: bool = False
     """For the built-in search: whether a simpler rule came before this one."""
+    odd: tuple[int, Value] | None = None
+    """For the built-in search: the index of the one example that it misses, and its answer."""
     weight: float = 1.0
     """Its source's."""
     default_model: bool = False

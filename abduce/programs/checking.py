@@ -34,6 +34,8 @@ class Checker:
         fit = Fit(size - len(wrong), size, failure, digest(keys[:size]))
         answers = {at: out.value for at, out in enumerate(outcomes[size:]) if not out.error}
         candidate = replace(candidate, program=program, fit=fit, answers=answers)
+        if trusted and len(wrong) == 1 and not outcomes[wrong[0]].error:
+            candidate = replace(candidate, odd=(wrong[0], outcomes[wrong[0]].value))
         return candidate if wrong or trusted else self._audited(candidate, program, fit)
 
     def printed(self, code: str, variables: dict[str, Value]) -> str:

@@ -13,6 +13,7 @@ from abduce.errors import NoRuleError, ProviderError, StoppedError
 from abduce.programs.candidate import Call, Candidate, TraceStep, with_shared_cost
 from abduce.programs.export import exported
 from abduce.programs.job import Job
+from abduce.programs.slips import odd_example, odd_example_notes
 from abduce.programs.stop import contenders
 from abduce.programs.vote import Rank
 from abduce.tasks import Task, Value
@@ -99,6 +100,7 @@ class Result(dspy.Prediction):
             "new_calls": sum(not call.cached for call in self.receipts),
             "support": [self.support(index) for index in range(len(self.attempts))],
             "reasons": [[ballot.reasons for ballot in item.ballots] for item in self.decisions],
+            "odd_example": odd_example(self.task, self.lead),
             "stopped": self.halt and str(self.halt),
             "ambiguity": self.ambiguity and _described(self.task, self.ambiguity),
         }
@@ -173,7 +175,7 @@ def conclude(
         candidates=costed,
         decisions=decisions,
         receipts=calls,
-        notes=sorted(job.notes),
+        notes=odd_example_notes(task, lead) + sorted(job.notes),
         failures=dict(sorted((Counter(errors) | Counter(job.failed_calls)).items())),
         halt=halt,
         incomplete=job.incomplete or job.halt is not None,

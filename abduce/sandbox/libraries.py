@@ -136,7 +136,7 @@ def _modules(distribution: "Distribution") -> set[str]:
 
 def _location(module: str) -> str | None:
     spec = PathFinder.find_spec(module, _search_path()) if module.isidentifier() else None
-    return spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
 
 
 def private_folders() -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from abduce.cache import digest
 from abduce.search.rule import Rule
+from abduce.search.slips import despite_a_slip
 from abduce.tasks import Task
 
 __all__ = ["Rule", "edition", "synthesize"]
@@ -19,7 +20,13 @@ def edition() -> str:
 
 
 def synthesize(task: Task) -> list[Rule]:
-    """The rules that fit the training examples, best first; the same list every time."""
+    """The rules that fit the training examples, best first; the same list every time.
+
+    Where one example seems to hold a slip, only the rule that the others support.
+    """
     # Found by name, so that a text task never pays for importing SciPy.
     module = f"{__name__}.{task.kind.name}"
-    return list(import_module(module).synthesize(task)) if find_spec(module) else []
+    if not find_spec(module):
+        return []
+    own = import_module(module)
+    return despite_a_slip(task, own.synthesize(task), own.synthesize_quickly, own.SLIP_COST)

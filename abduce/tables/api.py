@@ -13,6 +13,7 @@ from abduce.tables.result import Filled
 from abduce.tables.rule import TableRule
 from abduce.tables.run import Run
 from abduce.tables.several import FilledColumns
+from abduce.tables.streams import StreamRule, streamed
 
 if TYPE_CHECKING:
     from abduce.models import Config
@@ -107,9 +108,13 @@ def apply(
             those to apply; by default all.
         sources: The rule's columns in this table, where their names differ or it records none.
 
+    A rule from `solve` runs on each whole record of a JSON Lines file, and gives a `Streamed`.
+
     Example:
         abduce.apply("initials.py", "new.csv", "initials", out="done.csv").doubtful
     """
+    if whole := StreamRule.read(rule, table, bool(column or sources)):
+        return streamed(whole, table, [] if column is None else _columns(column), **file)
     place, rules = opened(
         rule, table, [] if column is None else _columns(column), _names(sources), **file
     )

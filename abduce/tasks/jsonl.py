@@ -14,15 +14,22 @@ from abduce.tasks.files import MAX_FILE_BYTES, parse_json
 
 def read_jsonl(path: Path) -> Iterator[tuple[str, Any]]:
     """Each line's place, worded for an error message, and its value."""
+    for number, line in read_lines(path):
+        where = f"{path}, line {number}"
+        yield where, _parsed(line, where)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The number and text of each line that is not blank."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as binary:
             text = io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4]))
             for number, line in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES), ""), 1):
-                where = f"{path}, line {number}"
                 if len(line) == MAX_FILE_BYTES:
-                    raise InputError(f"{where} is over the limit of {MAX_FILE_BYTES // 2**20} MB")
+                    most = f"{MAX_FILE_BYTES // 2**20} MB"
+                    raise InputError(f"{path}, line {number} is over the limit of {most}")
                 if line.strip():
-                    yield where, _parsed(line.rstrip(), where)
+                    yield number, line.rstrip()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:

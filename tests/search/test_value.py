@@ -1,9 +1,20 @@
+import random
+from collections import Counter
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import abduce
 from abduce.search import synthesize
+from abduce.search import value as value_search
 from abduce.tasks import make_task
 
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=6,
+)
 LISTS = [[3, 1, 4, 1], [10, -2, 7], [5, 9, 2, 6, 5], [8, 3]]
 
 
@@ -32,3 +43,71 @@ def test_rules_that_the_examples_cannot_tell_apart_are_doubt():
 
 def test_two_points_are_no_evidence_of_a_line():
     assert synthesize(make_task([(1, 17), (2, 40)], [3])) == []
+
+
+def assert_learned(rule, inputs, shown):
+    task = make_task(
+        [(value, rule(value)) for value in inputs[:shown]], inputs[shown:], kind="value"
+    )
+    best, namespace = synthesize(task)[0], {}
+    exec(best.program, namespace)
+    assert [*map(namespace["transform"], task.test)] == [*map(rule, task.test)], best.program
+    assert len(best.program.splitlines()) <= 16
+
+
+def order(number, note, *items):
+    fields = [{"sku": sku, "kind": kind, "count": count} for sku, kind, count in items]
+    return {"id": number, "items": fields} | ({"note": {"text": note}} if note else {})
+
+
+ORDERS = [
+    order(71, "by noon", ("ax", "toy", 4), ("bell", "tool", 9), ("cup", "toy", 2)),
+    order(15, None, ("drum", "food", 7), ("egg", "toy", 11), ("fig", "food", 3), ("go", "tool", 5)),
+    order(402, "it's {0}", ("hat", "tool", 8), ("ink", "toy", 6)),
+    order(9, None, ("jam", "toy", 1), ("kit", "food", 30), ("lid", "toy", 12)),
+    order(33, "fragile", ("mop", "tool", 2)),
+]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda o: {"key": {"n": str(o["id"])}, "note": o.get("note", {}).get("text", "none")},
+        lambda o: {key: value for key, value in o.items() if key != "items"} | {"v": 2},
+        lambda o: {item["sku"]: item["count"] for item in o["items"] if item["kind"] == "toy"},
+        lambda o: [item["sku"] for item in sorted(o["items"], key=lambda item: -item["count"])],
+        lambda o: {"units": sum(item["count"] for item in o["items"]), "n": len(o["items"])},
+        lambda o: dict(Counter(item["kind"] for item in o["items"])),
+        lambda o: ",".join(f"{item['sku']}={item['kind']}" for item in o["items"]),
+    ],
+)
+def test_records_are_reshaped(rule):
+    assert_learned(rule, ORDERS, 3)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda x: [*x[:2], 41, *x[2:]],
+        lambda x: [x[-1], *x[1:-1], x[0]],
+        lambda x: x[: len(x) // 2],
+        lambda x: [n // 3 for n in x],
+        lambda x: [n - min(x) for n in x],
+        lambda x: [n for n in x if n > x[0]],
+        lambda x: [part for at, n in enumerate(x) for part in (at, n)],
+        lambda x: x[::-1] if x[0] % 2 else x,
+    ],
+)
+def test_functions_of_lists_of_numbers_are_found(rule):
+    chance = random.Random(3)
+    assert_learned(rule, [chance.sample(range(100), chance.randint(3, 9)) for _ in range(14)], 8)
+
+
+@given(st.lists(st.tuples(JSON, JSON), min_size=1, max_size=3))
+@settings(max_examples=8)
+def test_whatever_is_found_for_any_json_reproduces_the_examples(pairs):
+    task = make_task(pairs, kind="value", allow_contradictions=True)
+    for rule in value_search.synthesize(task, rounds=1):
+        exec(rule.program, namespace := {})
+        key = task.kind.key
+        assert [key(namespace["transform"](x)) for x, _ in pairs] == [key(y) for _, y in pairs]

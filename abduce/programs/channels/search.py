@@ -35,7 +35,7 @@ class SearchChannel(Channel[SearchSource]):
                 rival=bool(found),
             )
             candidate = job.checker(task).checked(candidate, rule.program, trusted=True)
-            if not candidate.verified:
+            if not (candidate.verified or (candidate.odd and rule.odd is not None)):
                 continue
             # Rivals are one search's doubts, not more witnesses: each answer gets one vote.
             keys = {(index, kind.key(value)) for index, value in candidate.answers.items()}

@@ -19,6 +19,7 @@ __all__ = ["synthesize"]
 SEARCH_WORK, RANKING_WORK = 200_000, 30_000
 MAX_PROGRAMS, MAX_RULES = 300, 3
 DEAREST, DEAREST_SURE, SURPRISE_BITS, SURE_LEAD = 50.0, 12.0, 4.0, 6.0
+SLIP_COST = 5.0
 RIGID = {geometry.orient, geometry.enlarge, geometry.mosaic}  # These treat every grid alike.
 
 
@@ -39,7 +40,7 @@ def _information(inputs: list[Grid], outputs: list[Grid]) -> float:
 
 
 def _programs(
-    inputs: list[Grid], outputs: list[Grid], dearest: float, side: int
+    inputs: list[Grid], outputs: list[Grid], dearest: float, side: int, effort: float
 ) -> Iterator[list[Program]]:
     """The programs found at a glance, if they are very short; then those of a full search."""
     # Black is one reading of the background, and the commonest colour a dearer one.
@@ -47,7 +48,7 @@ def _programs(
     if any(grounds := [commonest(grid) for grid in inputs]):
         before, after = (list(map(clear_ground, side, grounds)) for side in (inputs, outputs))
         searches[0.5 if all(grounds) else 5.0] = Search(before, after, dearest, side)
-    for work in (0, SEARCH_WORK / len(searches)):
+    for work in (0, effort / len(searches)):
         easy = [search.run(work) for search in searches.values()]
         if work or any(easy):
             yield sorted(
@@ -90,14 +91,18 @@ def _rank(programs: list[Program], tests: list[Grid], seen: list[list[object]]) 
     return sorted(ranked, key=lambda entry: entry.cost)
 
 
-def synthesize(task: Task) -> list[Rule]:
+def synthesize_quickly(task: Task) -> list[Rule]:
+    return synthesize(task, SEARCH_WORK / 3)
+
+
+def synthesize(task: Task, effort: float = SEARCH_WORK) -> list[Rule]:
     """The rules that fit the training examples and run on the test inputs, best first."""
     inputs, outputs = ([np.array(grid) for grid in side] for side in zip(*task.train, strict=True))
     tests, information = [np.array(grid) for grid in task.test], _information(inputs, outputs)
     seen = [*map(_traits, inputs, outputs)]
     side = max(max(grid.shape) for grid in [*inputs, *outputs, *tests])
     # A program that is nearly as long as a list of the outputs explains nothing.
-    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST), side)
+    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST), side, effort)
     if not (ranked := next(filter(None, (_rank(found, tests, seen) for found in rounds)), [])):
         return []
     # Answers that many programs give are likelier than the cost of any one of them says.

@@ -40,7 +40,7 @@ class Candidate:
 
 def fitting(problem: Problem) -> list[Candidate]:
     """The rules made of the input's parts that give every example, best first."""
-    effort, places = Effort(EFFORT), list(problem.places)
+    effort, places = Effort(int(EFFORT * problem.effort)), list(problem.places)
     everything = range(len(problem.outputs))
     if are_labels(problem.outputs, problem.inputs):
         effort.left = 2 * QUICK_EFFORT + 4000 * len(places)

@@ -24,6 +24,8 @@ class Problem:
     """The header of the answers."""
     is_text: bool = field(default=False, kw_only=True)
     """Whether an input is one text, and not a row."""
+    effort: float = field(default=1.0, kw_only=True)
+    """The share of the usual work that a search may take."""
 
     @classmethod
     def of(cls, task: Task) -> "Problem":
