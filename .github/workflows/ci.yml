@@ -10,7 +10,7 @@ permissions:
 
 jobs:
   full:
-    name: Lint, types, and tests with Chromium, PostgreSQL and llama.cpp
+    name: Lint, types, and tests with Chromium, PostgreSQL and Ollama
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4

@@ -37,12 +37,16 @@ def estimate_tokens(text: str) -> int:
 def was_cut_by_ollama(texts: list[str], tokens_read: int) -> bool:
     """Ollama drops the start of a long prompt, and only its count of tokens read shows it.
 
-    By version, it keeps the whole context, one token less, or half and two or three more.
+    By version, it keeps the whole context, one token less, or half and two or three more. Of a
+    chat it drops whole turns, which can leave any number.
     """
-    if tokens_read < _SMALLEST_CUT:
+    is_chat = len(texts) > 2
+    if tokens_read < _SMALLEST_CUT and not (is_chat and tokens_read):
         return False
     text = "\n".join(texts)
-    at_a_limit = any((tokens_read - extra).bit_count() == 1 for extra in (-1, 0, 2, 3))
+    at_a_limit = tokens_read >= _SMALLEST_CUT and any(
+        (tokens_read - extra).bit_count() == 1 for extra in (-1, 0, 2, 3)
+    )
     if at_a_limit and estimate_tokens(text) > 1.5 * tokens_read:
         return True
     return len(_FEWEST.findall(text)) > 1.1 * tokens_read

@@ -1,11 +1,9 @@
-import os
 
 import pytest
 
 import abduce
 from abduce.errors import BudgetError
-from abduce.models import Config
-from tests.programs.common import REVERSE, WRONG, plan, source
+from tests.programs.common import REVERSE, WRONG
 from tests.scripted import Reply
 
 NAMES = [("Ada Lovelace", "Lovelace, A."), ("Alan Turing", "Turing, A.")]
@@ -44,37 +42,3 @@ def test_a_rerun_cannot_spend_the_budget_again_but_a_larger_one_goes_on(serve):
 def test_a_hypothesis_and_a_plan_must_go_together(serve, options, message):
     with pytest.raises(abduce.InputError, match=message):
         abduce.solve(NAMES, config=serve("").config(), **options)
-
-
-@pytest.mark.local_model
-@pytest.mark.skipif("ABDUCE_TEST_LLAMA_URL" not in os.environ, reason="needs ABDUCE_TEST_LLAMA_URL")
-class TestARealModel:
-    """SmolLM2-135M answers badly: what is tested is that its replies and errors are handled."""
-
-    @pytest.fixture
-    def config(self):
-        tiny = {
-            "model": "hosted_vllm/tiny",
-            "api_base": os.environ["ABDUCE_TEST_LLAMA_URL"],
-            "max_tokens": 48,
-            "price": {"input": 1, "output": 1},
-        }
-        return Config.model_validate({"models": {"tiny": tiny}})
-
-    def test_a_solve_completes_with_real_usage(self, config):
-        chosen = plan(
-            [source("code"), source("text"), source("hypothesis", hypotheses=1, demos=False)]
-        )
-        result = abduce.solve(NAMES, ["Grace Hopper"], plan=chosen, config=config)
-        assert result.halt is None and result.calls >= 3
-        assert all(
-            call.input_tokens > 50 and 0 < call.output_tokens <= 48 for call in result.receipts
-        )
-        tokens = sum(call.input_tokens + call.output_tokens for call in result.receipts)
-        assert result.spent_usd == pytest.approx(tokens / 1e6)
-        assert all(item.answers or item.program or item.error for item in result.candidates)
-        assert abduce.solve(NAMES, ["Grace Hopper"], plan=chosen, config=config).spent_usd == 0
-
-    def test_an_overflow_is_reported_as_one(self, config):
-        with pytest.raises(abduce.StoppedError, match="context"):
-            abduce.solve([("1," * 3000, "x")], ["2"], plan="direct", config=config)
