@@ -33,6 +33,7 @@ def fill(
     context: str | None = None,
     model: str | None = None,
     plan: "PlanLike | None" = None,
+    use: dict[str, str] | None = None,
     budget: float = DEFAULT_BUDGET_USD,
     config: "Config | Path | str | None" = None,
     max_tokens: int | None = None,
@@ -55,8 +56,8 @@ def fill(
             the one of its group's `answers` that is right.
         doubts: A .csv, .tsv or .jsonl file to which the doubtful rows are written.
         context: What a model should know about the data.
-        model, plan, budget, config, max_tokens, effort, offline, seed: As for `solve`. One budget
-            covers all the columns.
+        model, plan, use, budget, config, max_tokens, effort, offline, seed: As for `solve`. One
+            budget covers all the columns.
         **file: For a path: `out` or `in_place`, and `encoding` or `sheet` if need be.
 
     Returns:
@@ -80,7 +81,7 @@ def fill(
         model, config=config, budget=budget, offline=offline, max_tokens=max_tokens, effort=effort
     )
     try:
-        preparing.search(models, plan, seed, context)
+        preparing.search(models, plan, seed, context, use=use)
         preparing.learn()
         return run.write(preparing.columns)
     finally:
