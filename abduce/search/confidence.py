@@ -51,18 +51,27 @@ class Confidence:
         rival = Rival(self.other_order, "The same, with day and month in the other order.")
         return replace(self, rivals=(*self.rivals, rival))
 
-    def source(self, best: str, name_in: Callable[[str], str], numeric: bool = False) -> str:
-        """Python that defines `transform` as `guard.guarded` describes, given `guard`'s names.
+    def source(
+        self,
+        best: str,
+        name_in: Callable[[str], str],
+        numeric: bool = False,
+        *,
+        name: str = "transform",
+        quoted: Callable[[str], str] = repr,
+    ) -> str:
+        """Python that defines `name` as `guard.guarded` describes, given `guard`'s names.
 
         `best` is an expression for the rule's function, and `name_in` finds a program's.
+        `quoted` gives an expression for a program's text.
         """
 
         def function(program: str) -> str:
-            return f"loaded({program!r}, {name_in(program)!r})"
+            return f"loaded({quoted(program)}, {name_in(program)!r})"
 
         rivals = ", ".join(f"({function(item.program)}, {item.insists})" for item in self.rivals)
         checks = ", ".join(
-            f"(loaded({item.program!r}, 'familiar'), {item.reason!r})" for item in self.checks
+            f"(loaded({quoted(item.program)}, 'familiar'), {item.reason!r})" for item in self.checks
         )
         other = function(self.other_order) if self.other_order else None
         transform = f"guarded(best, [{rivals}], [{checks}], {other}, {numeric})"
@@ -76,4 +85,4 @@ class Confidence:
             options |= {BEST: "None", NOTHING: "lambda value: ''"}
             chosen = (f"{cause!r}: {options[by]}" for cause, by in self.accepted if by in options)
             transform = f"with_choices({transform}, {{{', '.join(chosen)}}})"
-        return f"best = {best}\ntransform = {transform}\n"
+        return f"best = {best}\n{name} = {transform}\n"

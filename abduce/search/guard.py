@@ -15,7 +15,8 @@ UNLIKE = "unlike the examples"
 NO_VALUE = "a value is missing, and no example shows what to write then"
 DATE_ORDER = "the day and month are in the other order"
 IMPOSSIBLE = "the answer would be no real date or time"
-GIVES_BLANK, GIVES_DOUBT = "blank", "doubt"
+GIVES_BLANK = "blank"
+GIVES_DOUBT = "doubt"
 
 MISSING = frozenset(
     {"", " ", "-", "--", "–", ".", "?", "NA", "na", "N/A", "n/a", "#N/A", "\\N", "NaN", "nan"}

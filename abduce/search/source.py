@@ -30,7 +30,7 @@ def standalone(transform: str, *modules: ModuleType) -> str:
             needed.add(name)
             pending |= known[name].uses
     items = [item for name, item in known.items() if name in needed]
-    imports = sorted({item.text for item in items if item.is_import}, key=_plain_imports_first)
+    imports = _merged({item.text for item in items if item.is_import})
     text, was_constant = "\n".join(imports), False
     for block in [*(item.text for item in items if not item.is_import), transform.strip()]:
         is_constant = not block.startswith(("def ", "class ", "@"))
@@ -93,5 +93,12 @@ def _uses(tree: ast.AST) -> frozenset[str]:
     return frozenset({node.id for node in names} - bound)
 
 
-def _plain_imports_first(line: str) -> tuple[bool, str]:
-    return line.startswith("from"), line
+def _merged(imports: set[str]) -> list[str]:
+    """In isort's order, with one line for each module."""
+    names: dict[str, list[str]] = {}
+    for start, _, name in sorted(line.rpartition(" ") for line in imports if line[0] == "f"):
+        names.setdefault(start, []).append(name)
+    return sorted(line for line in imports if line[0] != "f") + [
+        f"{start} {', '.join(sorted(own, key=lambda name: (not name.isupper(), name)))}"
+        for start, own in names.items()
+    ]

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import decode_source
@@ -14,7 +14,7 @@ from abduce import sandbox
 from abduce.errors import InputError
 from abduce.search import guard
 from abduce.search.confidence import Confidence
-from abduce.tables import bundles, records
+from abduce.tables import bundles, doubting, records
 from abduce.tables.cells import CellType
 from abduce.tasks.files import read_limited
 from abduce.tasks.syntax import parse_source
@@ -106,8 +106,9 @@ class TableRule:
             raise InputError(f"the rule cannot be run: {cause}{advice}")
 
     def file(self) -> str:
-        """The program, which runs anywhere, then a record of the rest."""
-        return f"{self.program}\n\n{records.written(self)}"
+        """The program, which runs anywhere, a record of the rest, and the two put together."""
+        careful = doubting.written(self, _name_in(self.program))
+        return f"{self.program}\n\n{records.written(self)}\n\n{careful}"
 
     @classmethod
     def read_all(cls, path: Path) -> dict[str, Self]:
@@ -115,7 +116,9 @@ class TableRule:
         try:
             source = decode_source(read_limited(path, MAX_RULE_BYTES))
             sources = bundles.separated(source) or {"": source}
-            return {column: cls._parsed(own, path) for column, own in sources.items()}
+            return {
+                column: cls._parsed(doubting.without(own), path) for column, own in sources.items()
+            }
         except InputError:
             raise
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
@@ -161,18 +164,25 @@ class TableRule:
 
     @cached_property
     def _guarded(self) -> str:
-        def name_in(source: str) -> str:
-            return sandbox.entry_point(source) or "transform"
+        best = f"loaded({self.program!r}, {_name_in(self.program)!r})"
+        return f"{inspect.getsource(guard)}\n{self.judging(best)}"
 
-        best = f"loaded({self.program!r}, {name_in(self.program)!r})"
+    def judging(
+        self, best: str, name: str = "transform", quoted: Callable[[str], str] = repr
+    ) -> str:
+        """Python that defines the function with its doubt, given an expression for it without."""
         if self.takes == "a number":
             best = f"on_numbers({best})"
         elif self.takes == "a row" and len(self.columns) == 1:
             best = f"lambda text, function={best}: function([text])"
         elif 0 < self.reads < len(self.columns):
             best = f"on_first({best}, {self.reads})"
-        judged = self.confidence.source(best, name_in, numeric=self.type == "number")
-        return f"{inspect.getsource(guard)}\n{judged}"
+        numeric = self.type == "number"
+        return self.confidence.source(best, _name_in, numeric, name=name, quoted=quoted)
+
+
+def _name_in(source: str) -> str:
+    return sandbox.entry_point(source) or "transform"
 
 
 def _doubt(value: Any) -> Doubt:

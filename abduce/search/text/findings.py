@@ -12,6 +12,9 @@ from abduce.search.source import standalone
 from abduce.search.text import candidates, chance, checks, exceptions, question, variants
 from abduce.search.text.candidates import Candidate
 from abduce.search.text.checks import Expectation
+from abduce.search.text.plain import plain, results
+from abduce.search.text.plain.awkward import awkward, with_loose_accents
+from abduce.search.text.primitives.strings import characters
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import Row, Rows, imagined
 from abduce.search.text.term import (
@@ -22,6 +25,7 @@ from abduce.search.text.term import (
     sentence,
     statements,
 )
+from abduce.tasks.syntax import parse_source
 
 MARGIN = 1.0
 """How much dearer than the best rule a rival may be."""
@@ -87,10 +91,42 @@ class Findings:
 
     def rule(self, term: Term, places: Sequence[int] | None = None) -> Rule:
         """`term` as a function of these columns, or of the problem's whole input."""
-        argument, cells = self._cells(places)
-        source = "\n    ".join([f"def transform({argument}) -> str:", *statements(term, cells)])
+        cells, source = self._cells(places)[1], self._source(term, places)
+        if term is self.best.term:
+            source = self._plain(places)
         words = sentence(term, {key: "the text" for key, code in cells.items() if code == "text"})
         return Rule(words, standalone(source, *PRIMITIVES), round(term.cost, 2))
+
+    def _source(self, term: Term, places: Sequence[int] | None) -> str:
+        argument, cells = self._cells(places)
+        return "\n    ".join([f"def transform({argument}) -> str:", *statements(term, cells)])
+
+    def _plain(self, places: Sequence[int] | None) -> str:
+        """The best rule as it is shown, exported and run."""
+        problem = self.problem
+        rows = [*problem.inputs, *problem.unlabelled]
+        cells = {row[place] for row in rows for place in self.best.term.places}
+        has_loose_accents = any(len(characters(cell)) < len(cell) for cell in cells)
+        more = with_loose_accents(problem.inputs) if has_loose_accents else []
+        made = self._arguments([*awkward(problem.inputs), *more], places)
+        return plain(self._source(self.best.term, places), self._arguments(rows, places), made)
+
+    def _loose_accents(self) -> list[Expectation]:
+        """A check, if the plain form would part a letter from its accent on a row not yet seen."""
+        places = self.best.term.places
+        rows = with_loose_accents(self.problem.inputs)
+        given = results(parse_source(self._plain(places)), self._arguments(rows, places))
+        if all(map(lambda new, old: new in (old, None), given, Rows(rows).values(self.best.term))):
+            return []
+        whole = Move("{0}.isascii() or len(characters({0})) == len({0})", "", 0)
+        return [Expectation(whole.giving((), self.problem.column(place))) for place in places]
+
+    def _arguments(self, rows: Sequence[Row], places: Sequence[int] | None) -> tuple[Any, ...]:
+        """The distinct inputs of a function of these columns."""
+        own = self.problem.places if places is None else places
+        cut = dict.fromkeys(tuple(row[place] for place in own) for row in rows)
+        is_text = self._cells(places)[0].startswith("text")
+        return tuple(row[0] if is_text else row for row in cut)
 
     def disagreeing(self) -> list[Candidate]:
         """The rivals that give some unlabelled row an answer that no earlier rule does."""
@@ -186,6 +222,7 @@ class Findings:
     @cached_property
     def _expectations(self) -> list[Expectation]:
         found = checks.expectations(self.problem, self.best)
+        found += self._loose_accents() if self.best.term.places else []
         found += exceptions.unlike(self.problem, self.best.term.places, self.missed)
         if self._is_one_answer:
             same = Op("{0} == {1}", "", 0, self.problem.only_answer).giving((), self.best.term)

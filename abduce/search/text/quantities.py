@@ -33,6 +33,7 @@ _UNITS += " 25.4 30.48 1609.344 453.59237 1.8 7 365.25 365 1073741824 3.78541178
 _CLOCK = r"(?i)(\d\d?)(?:([:.h]?)(\d\d)(?:([:.]?)(\d\d))?)?(?!\d)(?:( ?)([ap])(\.m\.|m|\b))?"
 _TWO_DIGITS = Op("show_number({0}, width=2)", "{0} as two digits", 1.2, role="amount")
 _FUEL = Decimal("235.215"), Decimal("282.481")  # litres per 100 km at one mile per gallon
+_WHOLE = ", rounded to a whole number"
 _HALF_DAY = Decimal(43200)
 # What a ratio or a product is often multiplied or divided by.
 _RATES = {
@@ -128,7 +129,7 @@ def _formats(found: Values, group: str, point: str) -> Iterator[Op]:
     least, most = (pick(len(fraction) for _, _, fraction in found) for pick in (min, max))
     decimals = [
         ({}, "", 0.5),
-        ({"places": most}, f" with {most} decimal(s)", 0.9),
+        ({"places": most}, f" with {most} decimal(s)" if most else _WHOLE, 0.9),
         ({"places": most, "least_places": 0}, f" with up to {most} decimal(s)", 1.3),
         ({"places": most, "least_places": least}, f" with {least} to {most} decimals", 1.8),
         ({"least_places": least}, f" with at least {least} decimal(s)", 1.4),

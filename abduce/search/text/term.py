@@ -1,6 +1,7 @@
 """Expressions. One template is both what the search runs and what is exported."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -15,6 +16,9 @@ PRIMITIVES = (guard, strings, numbers, dates)
 NAMESPACE = {name: item for module in PRIMITIVES for name, item in vars(module).items()}
 Values = tuple[Any, ...]
 T = TypeVar("T")
+_COUNTED = re.compile(
+    r"([\d.]+) (?:significant )?(?:digit|character|decimal|day|month|minute)\(s\)"
+)
 
 
 class Op:
@@ -134,8 +138,14 @@ class Term:
 
     def words(self, names: dict[str, str]) -> str:
         shown = [f'"{item}"' if isinstance(item, str) else item for item in self.op.constants]
-        operands = (names.get(term.key) or term.words(names) for term in self.operands)
+        operands = [names.get(term.key) or term.words(names) for term in self.operands]
+        if self._is_arithmetic and self.operands[0]._is_arithmetic:
+            operands[0] += ", then"  # "minus 32 times 5" would read as minus 160
         return self.op.words.format(*operands, *shown)
+
+    @property
+    def _is_arithmetic(self) -> bool:
+        return bool(re.fullmatch(r"\(\{0\} [-+*/] \{1\}\)", self.op.code))
 
     def code(self, variables: dict[str, str]) -> str:
         operands = (variables.get(term.key) or term.code(variables) for term in self.operands)
@@ -196,7 +206,12 @@ def sentence(term: Term, cells: dict[str, str]) -> str:
     named = {name: part for name, part in _named(term).items() if codes.count(part.key) > 1}
     names = cells | {part.key: name.upper() for name, part in named.items()}
     lead = "".join(f"Let {name.upper()} be {part.words(names)}. " for name, part in named.items())
-    return f"{lead}Write {term.words(names)}."
+    return _COUNTED.sub(_counted, f"{lead}Write {term.words(names)}.")
+
+
+def _counted(found: re.Match[str]) -> str:
+    """Makes digit(s) singular after 1, and plural after any other number."""
+    return found[0].removesuffix("(s)") + "s" * (found[1] != "1")
 
 
 def verbatim(text: str) -> str:

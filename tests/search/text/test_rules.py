@@ -123,13 +123,13 @@ def test_three_examples_teach_the_rule(name):
 )
 def test_a_combining_mark_stays_with_its_letter(examples):
     examples = pairs(unicodedata.normalize("NFD", examples))
-    _, transform = learned(examples[:3])
+    _, transform = learned(examples[:3], [examples[3][0]])
     assert [(x, transform(x)) for x, _ in examples] == examples
 
 
 def test_a_plain_rule_is_exported_in_plain_idioms_and_words():
     rule, _ = learned(pairs(TASKS["initial"])[:3])
-    assert rule.program.endswith("return text.split()[-1] + ', ' + head(text, 1) + '.'\n")
+    assert rule.program.endswith('return text.split()[-1] + ", " + text[0] + "."\n')
     assert rule.sentence.startswith('Write the last word of the text, then ", "')
 
 

@@ -13,11 +13,15 @@ YEAR = r"(?:\d{4}|['’]?\d\d(?!, \d{4}))(?!\d)"
 GAP = r"(?! - )(?:[-\s,./_]|of|the){0,6}"
 # A partial date counts only where there is no fuller one.
 DATES = (
-    rf"(?<!\d)(?:\d{{4}}{GAP}{MONTH}{GAP}{DAY}|{DAY}{GAP}{MONTH}{GAP}{YEAR}"
-    rf"|{MONTH}{GAP}{DAY}{GAP}{YEAR}|(?:\d{{4}}|\d\d?)([-/._ ]|\. )\d\d?\1{YEAR}"
-    r"|\d{4}[-/._年] ?\d\d?[-/._月] ?\d\d?(?!\d)|\d{8}(?=(?:\d{4}|\d{6})?(?!\d)))",
-    rf"(?<!\d)(?:{DAY}{GAP}{MONTH}|{MONTH}{GAP}(?:{DAY}|{YEAR})|\d{{4}}{GAP}{MONTH}"
-    r"|(?<![-/.])(?:\d\d?[-/. ]\d{4}|\d{4}[-/. ]\d\d?|\d\d?[-/]\d\d?|\d{6})(?![-/.]?\d))",
+    (
+        rf"(?<!\d)(?:\d{{4}}{GAP}{MONTH}{GAP}{DAY}|{DAY}{GAP}{MONTH}{GAP}{YEAR}"
+        rf"|{MONTH}{GAP}{DAY}{GAP}{YEAR}|(?:\d{{4}}|\d\d?)([-/._ ]|\. )\d\d?\1{YEAR}"
+        r"|\d{4}[-/._年] ?\d\d?[-/._月] ?\d\d?(?!\d)|\d{8}(?=(?:\d{4}|\d{6})?(?!\d)))"
+    ),
+    (
+        rf"(?<!\d)(?:{DAY}{GAP}{MONTH}|{MONTH}{GAP}(?:{DAY}|{YEAR})|\d{{4}}{GAP}{MONTH}"
+        r"|(?<![-/.])(?:\d\d?[-/. ]\d{4}|\d{4}[-/. ]\d\d?|\d\d?[-/]\d\d?|\d{6})(?![-/.]?\d))"
+    ),
     rf"{MONTH}|^\d{{4}}$",
 )
 TIME = re.compile(
@@ -38,7 +42,7 @@ class Date(dict[str, int]):
 @lru_cache(maxsize=4096)
 def written_dates(text: str) -> list[str]:
     text = TIME.sub(" ", text)
-    found = ([match[0] for match in re.finditer(form, text, re.I)] for form in DATES)
+    found = ([match[0] for match in re.finditer(form, text, re.IGNORECASE)] for form in DATES)
     return next(filter(None, found), [])
 
 
@@ -55,7 +59,7 @@ def read_date(text: str, order: str = "mdy", nth: int = 0, pivot: int = 30) -> D
         numbers = re.findall("^....|.." if year_first else "....$|..", written)
     elif len(written) == 6 and written.isdigit():
         numbers = re.findall("^....|.." if order == "ym" else "..", written)
-    if name := re.search(MONTH, written, re.I):
+    if name := re.search(MONTH, written, re.IGNORECASE):
         date["month"] = [month[:3] for month in MONTHS].index(name[0][:3].title()) + 1
     # Of three short numbers, the order says which is the year, so that it can be refuted.
     largest_day = 99 if len(numbers) == 3 and "any" not in order else 31
@@ -134,7 +138,9 @@ def weekday_name(day: Date | str) -> str:
     names = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
     if isinstance(day, Date):
         return names[calendar(day).weekday()]
-    return [name for name in names if re.search(rf"\b{name[:3]}(\w*day|\w?s?)\b", day, re.I)].pop()
+    return [
+        name for name in names if re.search(rf"\b{name[:3]}(\w*day|\w?s?)\b", day, re.IGNORECASE)
+    ].pop()
 
 
 def read_time(text: str, nth: int = 0) -> Decimal:

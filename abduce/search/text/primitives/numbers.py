@@ -27,7 +27,7 @@ def read_number(text: str, point: str = ".") -> Decimal:
 def read_scaled(text: str, base: int) -> Decimal:
     """The number in `text`, multiplied out if it is like 1.5K, 2 million or 3 GB."""
     billion = "g" if base == 1024 else "g|b"  # among sizes, B is a byte
-    unit = re.search(rf"\d ?(?:(k|thousand)|(m)|({billion})|(t))", text, re.I)
+    unit = re.search(rf"\d ?(?:(k|thousand)|(m)|({billion})|(t))", text, re.IGNORECASE)
     return read_number(text) * Decimal(base) ** ((unit and unit.lastindex) or 0)
 
 
