@@ -1,5 +1,6 @@
 """Whether the examples are enough: among so many rules tried, could this one fit by chance?"""
 
+import re
 from collections import Counter
 from math import log
 from os.path import commonprefix
@@ -15,6 +16,7 @@ MIN_SUPPORT = 3
 MIN_FOR_A_COPY = 12
 """Nobody fills a column in order to copy another, so the rows that change are yet to be seen."""
 MIN_FOR_LABELS = 5
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
 
 
 def is_supported(problem: Problem, candidate: Candidate) -> bool:
@@ -27,7 +29,9 @@ def is_supported(problem: Problem, candidate: Candidate) -> bool:
     if candidate.missed and len(pairs) < MIN_SUPPORT:
         return False
     if is_copy(problem, rule):
-        return len(pairs) >= MIN_FOR_A_COPY
+        # But a copy does turn a time with a zone into plain text.
+        is_timestamp = len(outputs) >= MIN_SUPPORT and all(map(_TIMESTAMP.match, outputs))
+        return is_timestamp or len(pairs) >= MIN_FOR_A_COPY
     # Each further column that could have been read is another lot of rules tried.
     cost = rule.cost + 0.5 * log(len(problem.places)) * len(rule.places)
     if len(set(outputs)) < 2 or cost > 0.75 * _surprise(outputs) + 1:

@@ -241,7 +241,7 @@ def _same_delimiters(rule: Term) -> Iterator[Expectation]:
         columns = [term for term in part.walk() if isinstance(term.op, Column)]
         if len(columns) == 1 and part.operands and not part.shared:
             for left, right in surroundings(columns[0].values, part.values):
-                op = Move("{2} + {0} + {3} in {2} + {1} + {3}", "", 0, left, right)
+                op = Move("{2} + {0} + {3} in {1}", "", 0, left, right)
                 test = op.giving((), part, columns[0])
                 if body is not rule:  # A blank answer has no part.
                     test = BRANCH.giving((), rule, test, _ALWAYS)

@@ -110,7 +110,7 @@ def _readings(column: Term, real: int) -> list[Term]:
         return applied([Op(code, words, cost, order, at, pivot, name="date", role="order")], column)
 
     found: list[Term] = []
-    cells = " ".join(column.values + column.probed[:real])
+    cells = " ".join(filter(None, column.values + column.probed[:real]))
     dotted = bool(re.search(r"\d\.\d\d?\.\d", cells))
     orders = {"mdy": 0.2 * dotted, "dmy": 0.1, "ymd": 1.2, "myd": 1.4, "ym": 1.5}
     for at, price in ((0, 0), (1, 0.4), (-1, 1.2)):

@@ -17,13 +17,14 @@ def found_in(columns: list[Term], outputs: Values) -> Iterator[Term]:
     yield from _across(columns, outputs)
     for column in columns:
         if max(map(len, column.values)) < 2000:
-            yield from delimited(column, outputs)
+            yield from _delimited(column, outputs)
+            yield from _loosely_delimited(column, outputs)
             yield from applied(_named(column.values), column)
             yield from _fixed_width(column, outputs)
             yield from _digit_groups(column, outputs)
 
 
-def delimited(column: Term, parts: Values) -> Iterator[Term]:
+def _delimited(column: Term, parts: Values) -> Iterator[Term]:
     """`parts`, as what stands between the marks that surround them in every cell."""
     pairs = {
         (left[::-1], right)
@@ -39,6 +40,21 @@ def delimited(column: Term, parts: Values) -> Iterator[Term]:
                 "between({0}, {1}, {2})", "what is between {1} and {2} in {0}", cost, left, right
             )
             yield from (term for term in applied([op], column) if term.values == parts)
+
+
+def _loosely_delimited(column: Term, parts: Values) -> Iterator[Term]:
+    """Where a comma stands before the closing mark, as in ", #", some rows may lack the comma."""
+    for before, after in _contexts(column.values, parts):
+        if right := re.match(r"[,;:] ?([^\w\s])", after):
+            code, words = (
+                "between({0}, {1}, {2}).strip(' ,;:')",
+                "what is between {1} and {2} in {0}, trimmed",
+            )
+            ops = (
+                Move(code, words, BETWEEN + 0.3, left[::-1], right[1])
+                for left in _marks(before)[:1]
+            )
+            yield from applied(ops, column)
 
 
 def surroundings(cells: Values, parts: Values) -> list[tuple[str, str]]:
@@ -62,7 +78,7 @@ def _contexts(cells: Values, parts: Values) -> Iterator[tuple[str, str]]:
 def _marks(context: str) -> list[str]:
     """The delimiters that `context` may begin with: up to its first mark, all marks, or a word."""
     forms = (r"\s*[^\w\s]|_", r"[\W_]{1,3}", r"[\W_]{1,3}[^\W\d_]{2,}[\W_]")
-    return [*{found[0] for form in forms if (found := re.match(form, context))}]
+    return sorted({found[0] for form in forms if (found := re.match(form, context))}, key=len)
 
 
 def _named(values: Values) -> Iterator[Op]:

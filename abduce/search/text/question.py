@@ -7,6 +7,7 @@ from math import exp
 from abduce.search.text.candidates import Candidate
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import novelty
+from abduce.search.text.term import Values
 
 
 def settling_most(causes: Sequence[frozenset[int]]) -> int | None:
@@ -28,7 +29,7 @@ def dividing_most(problem: Problem, candidates: Sequence[Candidate], rows: list[
         return None
     weights = [exp(candidates[0].cost - item.cost) for item in candidates]
     total, same = sum(weights), problem.only_answer
-    table = [*zip(*(problem.sample.values(item.term) for item in candidates), strict=True)]
+    table = [*zip(*(_answers(problem, item) for item in candidates), strict=True)]
     alike: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
     for at in rows:
         alike[table[at]].append(at)
@@ -52,3 +53,13 @@ def dividing_most(problem: Problem, candidates: Sequence[Candidate], rows: list[
     places = best.places or problem.places
     scores = novelty([problem.unlabelled[at] for at in close], problem.inputs, places)
     return close[scores.index(max(scores))]
+
+
+def _answers(problem: Problem, candidate: Candidate) -> Values:
+    """A missing number gets no label, which is no sign of another one."""
+    term = candidate.term
+    answers = problem.sample.values(term)
+    if not (candidate.is_label and any(part.op.name == "number" for part in term.walk())):
+        return answers
+    complete = set(problem.complete(term.places))
+    return tuple(y if at in complete else y or "" for at, y in enumerate(answers))

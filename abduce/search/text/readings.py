@@ -154,4 +154,7 @@ def times(column: Term) -> list[Term]:
     for at, nth, cost in which:
         words = f"the {nth} time in {{0}}"
         ops.append(Op("read_time({0}, {1})", words, 0.6 + cost, at, name="time"))
+    if all(map(str.isdigit, column.values)) and 3 <= max(map(len, column.values)) <= 4:
+        # As a number, 00:42 is 42.
+        ops.append(Op("read_time({0}.zfill(4))", "the time in {0}", 2.5, name="time"))
     return applied(ops, column)

@@ -88,6 +88,15 @@ CASES = {
     ),
     "a blank": ("x [12] a>12|y [7] b>7|z [305] c>305|none here>|nor here|w [9] d", "", "9"),
     "missing values": ("1500>1.5|250>0.25|4200>4.2|NA||700", "", "", "0.7"),
+    "a part that lost its marks": (
+        "a b (cd, 1)>cd|e (fg, 2)>fg|h (ij, 3)>ij|kl|m (no, 4)",
+        DOUBT,
+        "no",
+    ),
+    "a timestamp that is missing": (
+        "1600000000>2020-09-13|1234567890>2009-02-13|1700003600>2023-11-14|soon|946684800",
+        *(DOUBT, "2000-01-01"),
+    ),
     # Labels
     "a map": (
         "n>north|s>south|e>east|n|s|e|w|n|s",
