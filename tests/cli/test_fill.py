@@ -205,3 +205,10 @@ def test_a_row_that_a_models_look_up_lacks_is_doubtful(cli, serve, body):
     write_csv([["land", "initials"], *[*known.items()][:3], ["Mali", ""], ["Chad", ""]])
     assert counts(cli(*FILL, "--json")) == [5, 1, 1]
     assert last_column()[3:] == ["Bamako", ""]
+
+
+def test_a_model_is_told_the_column_and_the_context(cli, serve):
+    Path("abduce.toml").write_text((model := serve(program(SORTED))).toml())
+    sorted_table(many_names(5))
+    cli(*FILL, "--context", "Anagram keys")
+    assert "'initials'. Anagram keys" in model.requests[0].text

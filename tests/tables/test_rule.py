@@ -48,3 +48,11 @@ def test_a_rule_that_changes_its_row_does_not_mislead_its_rivals():
     rival = Rival("def transform(row):\n    return row[-1]")
     rule = TableRule(best, ("a", "b"), confidence=Confidence((rival,)))
     assert rule.answers([("x", "y")]) == (["y"], {})
+
+
+def test_a_version_2_file_keeps_its_rivals_checks_and_typed_inputs():
+    rule = TableRule.read_all(SAMPLE.with_name("sample_rule_v2.py"))[""]
+    names = ["Bo Li", "Ida de Vos", "NA", "Al B Wu", "Cher"]
+    sure, doubts = rule.answers([*((name, "") for name in names), ("Ed Poe", "Jr.")])
+    assert sure == ["Li", "de Vos", "", "", "", ""]
+    assert {at: d.cause for at, d in doubts.items()} == {3: "rival 0", 4: "rival 0", 5: "check 0"}
