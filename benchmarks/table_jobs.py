@@ -51,7 +51,9 @@ def _round(job: dict, typed: list[int]) -> Round:
             doubts = abduce.fill(table, column, out=out, plan="search").doubts
         except NoRuleError:
             cells, known = [""] * len(truth), {truth[at] for at in typed}
-            asked = sorted((at for at, y in enumerate(truth) if y), key=lambda at: truth[at] in known)
+            asked = sorted(
+                (at for at, y in enumerate(truth) if y), key=lambda at: truth[at] in known
+            )
         else:
             with out.open(newline="", encoding="utf-8") as file:
                 cells = [row[-1] for row in csv.reader(file)][1:]
@@ -69,7 +71,9 @@ def _round(job: dict, typed: list[int]) -> Round:
 def report(name: str, jobs: list[list[Round]]) -> None:
     first, last = ([job[at] for job in jobs] for at in (0, -1))
     finished = [item.examples for item in last if not item.wrong and not item.missing]
-    right, wrong, missing = (sum(getattr(item, key) for item in first) for key in Round._fields[1:4])
+    right, wrong, missing = (
+        sum(getattr(item, key) for item in first) for key in Round._fields[1:4]
+    )
     silent = sum(item.wrong > 0 and item.question is None for item in last)
     print(
         f"{name}: {len(finished)} of {len(jobs)} finished, with {statistics.fmean(finished):.1f} "

@@ -36,6 +36,8 @@ ONE_EXAMPLE = "only one example is of this kind"
 DELIMITERS = "the marks beside the part are not those of the examples"
 MOSTLY = 0.9
 """A trait of all the examples is part of the rule if so many of the other rows have it too."""
+NEARLY_ALL = 0.98
+"""The same for the pattern of words, which vary more than numbers do."""
 # Marks that part one thing from another, or begin an escape. Others, such as - and ', are in words.
 _BREAKS = ("()[]{}<>\\|;=%#@*\t\n", ':/?"')
 _NUMBER = re.compile(r"[-+(]?[$€£¥₹]? ?-?[\d.,]*\d ?[%)]? ?")
@@ -66,8 +68,8 @@ def expectations(problem: Problem, best: Candidate) -> list[Expectation]:
         outputs = tuple(y for at, y in enumerate(problem.outputs) if y and at not in best.missed)
         found += _real_dates(rule, outputs)
         found += _constant_columns(problem, rule, outputs)
-        found += map(Expectation, _familiar_inputs(problem, rule))
-        found += _same_delimiters(rule)
+        found += (_if_answered(rule, Expectation(test)) for test in _familiar_inputs(problem, rule))
+        found += (_if_answered(rule, item) for item in _same_delimiters(rule))
         found += _constants(problem, rule)
         if variants.copies_text(rule) and outputs:
             answers = [answer for answer in problem.sample.values(rule) if answer]
@@ -75,15 +77,15 @@ def expectations(problem: Problem, best: Candidate) -> list[Expectation]:
             found += [Expectation(op.giving((), rule)) for op in ops]
     written = [at for at, y in enumerate(problem.outputs) if y and at not in best.missed]
     held = [e for e in found if all(map(problem.examples.values(e.test).__getitem__, written))]
-    return [*held, *_lone_branches(rule)]
+    return [*{item.test.key: item for item in [*held, *_lone_branches(rule)]}.values()]
 
 
 def _like_answers(outputs: Values, answers: Sequence[str], may_be_blank: bool) -> Iterator[Op]:
     """Tests for an answer like the `outputs`, given the `answers` on the other rows."""
     or_blank = "not {0} or " * may_be_blank
 
-    def mostly(op: Op) -> bool:
-        return sum(op.run(tuple(answers)) or ()) >= MOSTLY * len(answers) or len(answers) < 20
+    def mostly(op: Op, share: float = MOSTLY) -> bool:
+        return sum(op.run(tuple(answers)) or ()) >= share * len(answers) or len(answers) < 20
 
     for case in ("upper", "lower"):
         op = Move(f"{{0}} == {{0}}.{case}()", "", 0)
@@ -93,7 +95,9 @@ def _like_answers(outputs: Values, answers: Sequence[str], may_be_blank: bool) -
     for ignored in (EXACT, AMOUNTS, PHRASES):
         first, *others = {outline(output, ignored) for output in outputs}
         op = Move(or_blank + "outline({0}, {1}) == {2}", "", 0, ignored, first)
-        is_telling = ignored == AMOUNTS if few else "9" in first and mostly(op)
+        is_telling = (
+            ignored == AMOUNTS if few else mostly(op, MOSTLY if "9" in first else NEARLY_ALL)
+        )
         if not others and (is_telling or ignored == PHRASES):
             yield op
             return
@@ -242,15 +246,23 @@ def _same_delimiters(rule: Term) -> Iterator[Expectation]:
         if len(columns) == 1 and part.operands and not part.shared:
             for left, right in surroundings(columns[0].values, part.values):
                 op = Move("{2} + {0} + {3} in {1}", "", 0, left, right)
-                test = op.giving((), part, columns[0])
-                if body is not rule:  # A blank answer has no part.
-                    test = BRANCH.giving((), rule, test, _ALWAYS)
-                yield Expectation(test, DELIMITERS)
+                yield Expectation(op.giving((), part, columns[0]), DELIMITERS)
+
+
+def _if_answered(rule: Term, item: Expectation) -> Expectation:
+    """A row that is blank because it lacks a part has no part to test."""
+    if rule.op is not BRANCH:
+        return item
+    return item._replace(test=BRANCH.giving((), rule, item.test, _ALWAYS))
 
 
 def _familiar_inputs(problem: Problem, rule: Term) -> Iterator[Term]:
-    """A count of characters is for cells of one length, and a factor for one unit."""
-    for part in {part.key: part for part in rule.walk()}.values():
+    """A count of characters is for one length, a cut for one mark, and a factor for one unit."""
+    for part in rule.walk():
+        if part.op.role == "cut":
+            # Where a mark comes once, the first, the last and every one are all the same.
+            once = Move("{0}.count({1}) <= 1", "", 0, part.op.constants[0])
+            yield once.giving((), part.operands[0])
         if part.op.role == "amount" and max(part.operands[0].values) < 0:
             yield Op("{0} <= 0", "", 0).giving((), part.operands[0])  # It may want a plus sign.
         if isinstance(part.op, Slice) and len(set(map(len, part.operands[0].values))) == 1:

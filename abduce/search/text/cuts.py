@@ -97,12 +97,18 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     for mark, count, price in _marks(values):
         for at, nth, cost in indices(count + 1, 20) if mark != " " else []:
             words = f"the {nth} part of {{0}} split at {{1}}"
-            yield _seeking(mark)("{0}.split({1})[{2}]", words, 1.7 + price + cost, mark, at)
+            yield _seeking(mark)(
+                "{0}.split({1})[{2}]", words, 1.7 + price + cost, mark, at, role="cut"
+            )
         for at, nth, cost in indices(count, 5):
             words = f"what follows the {nth} {{1}} in {{0}}"
-            yield _seeking(mark)("after({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
+            yield _seeking(mark)(
+                "after({0}, {1}, {2})", words, 2.0 + price + cost, mark, at, role="cut"
+            )
     for mark in punctuation(values):
-        yield Move("{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.6, mark)
+        yield Move(
+            "{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.6, mark, role="cut"
+        )
         yield Move("{0}.strip({1})", "{0} without {1} at its ends", 2.8, mark)
         shape = rf"(?<!\S)\S*{re.escape(mark)}\S*"
         yield Move("tokens({0}, {2})[0]", "the first word with {1} in {0}", 3.2, mark, shape)
@@ -111,7 +117,9 @@ def starts(values: Values, shapes: list[Shape]) -> Iterator[Op]:
         for side, words in enumerate((f"{{0}} from {which} on", f"{{0}} after {which}")):
             yield Move("{0}[spans({0}, {1})[{2}][{3}]:]", words, cost + 0.8, shape, at, side)
     for mark in _separators(values):
-        yield Move("{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.7, mark)
+        yield Move(
+            "{0}.split({1})[-1]", "{0} from after its last {1}, if any", 2.7, mark, role="cut"
+        )
     yield Move("tail({0}, 1)", "the last character of {0}", 2.3)
     for size, cost in _SIZES[: max(map(len, values)) - 1]:
         yield Slice("cut({0}, {1})", "{0} without its first {1} character(s)", cost, size)
@@ -124,12 +132,14 @@ def ends(values: Values, shapes: list[Shape]) -> Iterator[Op]:
     for mark, count, price in _marks(values):
         for at, nth, cost in indices(count, 4):
             words = f"what precedes the {nth} {{1}} in {{0}}"
-            yield _seeking(mark)("before({0}, {1}, {2})", words, 2.0 + price + cost, mark, at)
+            yield _seeking(mark)(
+                "before({0}, {1}, {2})", words, 2.0 + price + cost, mark, at, role="cut"
+            )
     for mark in punctuation(values):
-        yield Move("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.4, mark)
+        yield Move("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.4, mark, role="cut")
     for mark in _separators(values):
-        yield Move("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.5, mark)
-        yield Move("{0}.rsplit({1}, 1)[0]", "{0} up to its last {1}, if any", 2.9, mark)
+        yield Move("{0}.split({1})[0]", "{0} up to its first {1}, if any", 2.5, mark, role="cut")
+        yield Move("{0}.rsplit({1}, 1)[0]", "{0} up to its last {1}, if any", 2.9, mark, role="cut")
     for shape, at, which, cost in _found(values, shapes, 2):
         for side, words in enumerate((f"{{0}} before {which}", f"{{0}} to the end of {which}")):
             yield Move("{0}[:spans({0}, {1})[{2}][{3}]]", words, cost + 0.7, shape, at, side)

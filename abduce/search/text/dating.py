@@ -6,7 +6,7 @@ from itertools import accumulate, compress, product
 from os.path import commonprefix
 
 from abduce.search.text.cuts import ATOM, literal_cost, padding_cost
-from abduce.search.text.primitives.dates import MONTH, TIME, Date
+from abduce.search.text.primitives.dates import MONTH, MONTHS, TIME, Date
 from abduce.search.text.quantities import time_pieces
 from abduce.search.text.term import Op, Term, Values, applied, attempt
 
@@ -174,13 +174,23 @@ def writers(outputs: Values) -> list[Op]:
     padding = padding_cost(text, bool(re.search(r"\d{4}[-/.]?\d\d|\d\.\d", text)))
     if abs(padding) < 1 and all(re.fullmatch(rf"{MONTH} \d\d", y, re.I) for y in outputs):
         padding = 1.1  # People write "Feb 5".
-    ops = list(_WRITTEN)
+    ops = [*_WRITTEN, *_fiscal(0.6 if re.search(r"(?i)\bFY|fiscal", text) else 2.6)]
     for code, what, cost, role in _NUMBERED:
         ops.append(Op(f"str({code})", f"the {what}", cost + max(-padding, 0), role=role))
         ops.append(
             Op(f"str({code}).zfill(2)", f"the two-digit {what}", cost + max(padding, 0), role=role)
         )
     return ops
+
+
+def _fiscal(cost: float) -> Iterator[Op]:
+    """The years and quarters of a year that begins in April, July or October."""
+    for first in (4, 7, 10):
+        of = f"of {{0}}, in a year that begins in {MONTHS[first - 1]}"
+        year = "str({0}['year'] + ({0}['month'] >= {1}))"
+        yield Op(year, f"the closing year {of}", cost + 0.4, first)
+        yield Op(year + "[2:]", f"the two-digit closing year {of}", cost + 0.7, first)
+        yield Op("str(({0}['month'] - {1}) % 12 // 3 + 1)", f"the quarter {of}", cost + 1.2, first)
 
 
 def parts(date: Term, ops: list[Op], outputs: Values) -> Iterator[Term]:

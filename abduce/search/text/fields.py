@@ -16,10 +16,10 @@ MAX_FIXED_WIDTH = 32
 def found_in(columns: list[Term], outputs: Values) -> Iterator[Term]:
     yield from _across(columns, outputs)
     for column in columns:
+        yield from applied([*_named(column.values), *_prefixed(outputs)], column)
         if max(map(len, column.values)) < 2000:
             yield from _delimited(column, outputs)
             yield from _loosely_delimited(column, outputs)
-            yield from applied(_named(column.values), column)
             yield from _fixed_width(column, outputs)
             yield from _digit_groups(column, outputs)
 
@@ -83,7 +83,7 @@ def _marks(context: str) -> list[str]:
 
 def _named(values: Values) -> Iterator[Op]:
     """Values that have a label, stand in quotes, or are a part of a URL."""
-    labels = [set(re.findall(r"""([A-Za-z][\w-]*)["']?(?:=|:(?!//))""", v)) for v in values]
+    labels = [set(re.findall(r"""([A-Za-z][\w-]*)["']?(?:=|:(?!//))""", v[:2000])) for v in values]
     for label in sorted(set.intersection(*labels))[:30]:
         yield Op("labelled({0}, {1})", "the value of {1} in {0}", 2.0, label)
     for at, nth, cost in indices(
@@ -94,6 +94,16 @@ def _named(values: Values) -> Iterator[Op]:
         yield Op("host({0})", "the host of {0}", 1.6)
         yield Op("host({0}).removeprefix('www.')", 'the host of {0}, without "www."', 2.2)
         yield Op("urlsplit({0}).path", "the path of {0}", 2.0)
+
+
+def _prefixed(outputs: Values) -> Iterator[Op]:
+    """Codes that begin as all the outputs do, such as INV-2041."""
+    prefix = re.split(r"\d", commonprefix(outputs))[0]  # noqa: RUF071
+    if len(prefix) > 1 and len(set(outputs)) > 1:
+        form = rf"(?<!\w){re.escape(prefix)}[\w.-]*\w"
+        for at, nth, cost in indices(1, 1):
+            words = f"the {nth} code in {{0}} that begins with {{1}}"
+            yield Op("re.findall({2}, {0})[{3}]", words, 2.6 + cost, prefix, form, at)
 
 
 def _fixed_width(column: Term, outputs: Values) -> Iterator[Term]:

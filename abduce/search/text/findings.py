@@ -20,7 +20,6 @@ from abduce.search.text.rows import Row, Rows, imagined
 from abduce.search.text.term import (
     PRIMITIVES,
     Move,
-    Op,
     Term,
     sentence,
     statements,
@@ -79,7 +78,7 @@ class Findings:
         """The columns that the rule reads, then those that only its rivals and checks do."""
         terms = [*(item.term for item, _ in self._rivals), *(e.test for e in self._expectations)]
         others = {place for term in terms for place in term.places}
-        if not (self.is_supported or self._is_one_answer):  # any column may be the one that counts
+        if not self.is_supported:  # any column may be the one that counts
             others = set(self.problem.places)
         own = self.best.term.places or [min(others, default=0)]
         return [*own, *sorted(others - set(own))]
@@ -189,11 +188,6 @@ class Findings:
         return typed or self.best.is_label or term.has("count") or not self.is_supported
 
     @cached_property
-    def _is_one_answer(self) -> bool:
-        shown = self.problem.outputs.count(self.problem.only_answer)
-        return bool(self.problem.only_answer) and shown > 1 and not self.best.is_label
-
-    @cached_property
     def plausible(self) -> list[Candidate]:
         margin = LABEL_MARGIN if self.best.is_label else MARGIN
         close = [item for item in self.ranked[1:] if item.cost <= self.best.cost + margin]
@@ -224,9 +218,6 @@ class Findings:
         found = checks.expectations(self.problem, self.best)
         found += self._loose_accents() if self.best.term.places else []
         found += exceptions.unlike(self.problem, self.best.term.places, self.missed)
-        if self._is_one_answer:
-            same = Op("{0} == {1}", "", 0, self.problem.only_answer).giving((), self.best.term)
-            return [*found, Expectation(same, checks.TOO_FEW)]
         return found if self.is_supported else [*found, checks.never(checks.TOO_FEW)]
 
     def _against(self, rows: Rows, rival: Candidate, insists: bool) -> set[int]:

@@ -35,7 +35,11 @@ _ELAPSED = Op(
 )
 _SCALED = "({0} / {1} ** magnitude({0}, {1}))", "{0} in its largest power of {1}"
 _SCALE = "{2}[magnitude({0}, {1})]", "the one of {2} that suits {0}"
-_SCALES = [(1000, ("", "K", "M", "B", "T")), (1024, ("B", "KB", "MB", "GB", "TB"))]
+_BYTES = ("B", "KB", "MB", "GB", "TB")
+_SCALES = {
+    1000: [("", "K", "M", "B", "T"), ("B", "kB", *_BYTES[2:]), _BYTES, ("", "k", "M", "G", "T")],
+    1024: [_BYTES, ("B", "KiB", "MiB", "GiB", "TiB"), ("", "K", "M", "G", "T")],
+}
 
 
 class Readings:
@@ -69,10 +73,10 @@ class Readings:
                 as_time = Op("({0} * {1})", f"{{0}} {unit}", 2, size, role="duration")
                 self.times += applied([as_time] * bool(TIME.search(outputs[0])), number)
         self.derived = combined(self.numbers) + derived(self.numbers)
-        for number, (base, names) in product(plain, _SCALES):
+        for number, (base, namings) in product(plain, _SCALES.items()):
             if len({magnitude(value, base) for value in number.values}) > 1:
                 self.derived += applied([Op(*_SCALED, 1.5, base)], number)
-                self.parts += applied([Op(*_SCALE, 1.5, base, names)], number)
+                self.parts += applied((Op(*_SCALE, 1.5, base, n) for n in namings), number)
         self.writers = dating.writers(outputs) if dates else []
         self.partial = [date for date in dates if len(set(map(frozenset, date.values))) > 1][:4]
         carried = dating.carried(dates[:2], [t for t in self.times if t.op.name], outputs)
@@ -142,7 +146,7 @@ def numbers(column: Term) -> Iterator[Term]:
         )
     units = (re.findall(r"\d ?([kmgbt]|$)", value.lower())[-1:] for value in column.values)
     if len({unit for last in units for unit in last}) > 1:
-        for base, _ in _SCALES:
+        for base in _SCALES:
             words = "the number in {0}, with K as {1}"
             yield from applied([Op("read_scaled({0}, {1})", words, 2, base, name="number")], column)
 

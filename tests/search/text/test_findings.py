@@ -61,6 +61,14 @@ CASES = {
         "2019;3;ant>2019-03 ant|2019;3;bee>2019-03 bee|2019;3;cow>2019-03 cow|2019;4;elk|2019;3;ox",
         *(DOUBT, "2019-03 ox"),
     ),
+    "a mark that came once": (
+        "v:ant-1>ant|bee-2>bee|w:cow>cow|x:elk-3>elk|y:sea-lion-4|z:fox-5",
+        *(DOUBT, "fox"),
+    ),
+    "a fiscal year": (
+        "2020-01-15>FY20|2021-02-03>FY21|2019-03-22>FY19|2022-11-05|2022-02-14",
+        *(DOUBT, "FY22"),
+    ),
     # Answers that cannot be
     "a day past the month": (
         "2022-04-11>Apr 21|2021-08-03>Aug 13|2020-10-15>Oct 25|2023-01-28",
