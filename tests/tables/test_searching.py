@@ -48,7 +48,7 @@ def test_a_typed_blank_teaches_that_rows_like_it_are_empty():
 
 def test_the_best_question_comes_first_though_a_larger_group_is_in_doubt():
     cells = ["a-b", "cd-e", "f-gh", "l-m-n", "o-p-q", "i j-k", "r s-t-u"]
-    frame = pd.DataFrame({"x": cells, "y": pd.Series(["a", "cd", "f"])})
+    frame = pd.DataFrame({"x": pd.Series(cells), "y": pd.Series(["a", "cd", "f"])})
     assert abduce.fill(frame, "y").doubts[0].rows[0] == 6
 
 

@@ -75,7 +75,7 @@ class Readings:
         self.derived = combined(self.numbers) + derived(self.numbers)
         for number, (base, namings) in product(plain, _SCALES.items()):
             if len({magnitude(value, base) for value in number.values}) > 1:
-                self.derived += applied([Op(*_SCALED, 1.5, base)], number)
+                self.derived += applied([Op(*_SCALED, 1.5, base, role="scale")], number)
                 self.parts += applied((Op(*_SCALE, 1.5, base, n) for n in namings), number)
         self.writers = dating.writers(outputs) if dates else []
         self.partial = [date for date in dates if len(set(map(frozenset, date.values))) > 1][:4]

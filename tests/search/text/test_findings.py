@@ -62,8 +62,8 @@ CASES = {
         *(DOUBT, "2019-03 ox"),
     ),
     "a mark that came once": (
-        "v:ant-1>ant|bee-2>bee|w:cow>cow|x:elk-3>elk|y:sea-lion-4|z:fox-5",
-        *(DOUBT, "fox"),
+        "g:a.1-5>a.1|b2-6>b2|h:c+3>c+3|i:d~4-7>d~4|j:e5-8-9|k:f6-1",
+        *(DOUBT, "f6"),
     ),
     "a fiscal year": (
         "2020-01-15>FY20|2021-02-03>FY21|2019-03-22>FY19|2022-11-05|2022-02-14",
