@@ -40,7 +40,7 @@ def despite_a_slip(
                 odd, is_small = miss
                 cost = rule.cost + slip_cost * (1 if is_small else 2)
                 found.append((cost, replace(rule, sure=(), odd=odd)))
-                if rule.sure and all(rule.sure) and cost < dearest:
+                if cost < dearest and (is_small or (rule.sure and all(rule.sure))):
                     return [found[-1][1]]
     cost, best = min(found, key=lambda pair: pair[0], default=(dearest, None))
     return [best] if best and cost < dearest else list(fitting)

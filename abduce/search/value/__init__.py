@@ -46,15 +46,16 @@ def synthesize(task: Task, rounds: int = len(ROUNDS)) -> list[Rule]:
     effort = Effort(_is_numeric(inputs))
     name = "input" if type(inputs[0]) is dict else "the input"
     wanted = dict(enumerate(example.output for example in examples))
-    best = None
+    # Long rules for one number fit by chance more often than not.
+    best, scale = None, 0.05 if "number" in types_of(inputs) else 1
     for number, (breadth, for_terms, work, good_enough) in enumerate(ROUNDS[:rounds]):
-        effort.breadth, effort.left = breadth, work
+        effort.breadth, effort.left = breadth, work * scale
         if number < 2:
             effort.summarises, effort.text_failures = number > 0, (2 * rounds - 3) * number
             root = Term(Op("value", name, 1, FIELD), (), inputs)
             root.is_local = True
             scope = Scope([root], effort)
-        scope.grow(for_terms)
+        scope.grow(for_terms * scale)
         limit = best.cost + MARGIN if best else 1e9
         best = best_of([best, Goal(scope, wanted, limit, FULL, _strategies).solve()])
         if best and (

@@ -135,7 +135,7 @@ FOR_NUMBERS = [
     Op("[n for n in _0 if n not in _1]", "{0} without the numbers of {1}", 5, "ints ints"),
     Op("_0 + _1", "{0} followed by {1}", 4, "ints ints"),
     Op("len(_0) // 2", "half the length of {0}", 4, "list"),
-    Op("prod(_0)", "the product of {0}", 3, "ints", "len(_0) > 50"),
+    Op("prod(_0)", "the product of {0}", 3, "input", "len(_0) > 50"),
     Op("max(_0, key=_0.count)", "the commonest of {0}", 4, "ints"),
     Op("_0.count(_1)", "how often {0} holds {1}", 2, "ints int"),
     Op("_0.index(_1) + 1", "the place of {1} in {0}", 3, "ints int"),
