@@ -118,7 +118,7 @@ def test_a_models_words_cannot_command_the_terminal(cli, serve, task):
     Path("p.toml").write_text(
         '[[stage]]\nsources = [{ channel = "text", samples = 2 }]\n[select]\nby = "judge"'
     )
-    shown = cli("solve", task, "--plan", "p.toml").stdout
+    shown = cli("solve", task, "--plan", "p.toml", "--kind", "value").stdout  # so it states a rule
     assert "\x1b" not in shown
     assert "[/red]" in shown and "Judge 1: [bold]why" in shown
 
