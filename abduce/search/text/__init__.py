@@ -34,8 +34,10 @@ def synthesize(task: Task, effort: float = 1.0) -> list[Rule]:
     """The best rule, then the plausible rivals that answer some test input differently."""
     if not (found := examine(replace(Problem.of(task), effort=effort))):
         return []
+    outputs = [example.output for example in task.train]
+    listing = SLIP_COST * len(set(outputs)) ** 2 / len(outputs)  # A map has to hold its answers.
     best, *rivals = (
-        replace(found.rule(item.term), cost=round(item.cost, 2))
+        replace(found.rule(item.term), cost=round(item.cost + listing * item.is_label, 2))
         for item in [found.best, *found.disagreeing()]
     )
     return [replace(best, sure=found.sure()), *rivals]
