@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import abduce
-from benchmarks.common import Row
+from benchmarks.common import GROWTH, Row
 from tests.scripted import ScriptedModel, answer, program
 
 PLAN = '[[stage]]\nsources = [{{ channel = "code", samples = {} }}, {{ channel = "text" }}]'
@@ -152,7 +152,7 @@ def run() -> list[Row]:
                     f"{form}, {10 * job.usual:,} {job.unit}",
                     "{:.2f} s cold, {:.2f} s again".format(*large),
                     "{:.2f} s and {:.2f} s, at a tenth".format(*usual),
-                    f"{large[0] / usual[0]:.1f}x",
+                    f"{large[0] / usual[0]:.1f}x", GROWTH,
                 )
             )
         server.requests.clear()

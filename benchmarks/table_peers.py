@@ -93,4 +93,4 @@ def _seconds(call: Callable[[], object]) -> float:
 
 if __name__ == "__main__":
     for row in run(*map(int, sys.argv[1:])):
-        print(" | ".join(row))
+        print(" | ".join(row[:4]))

@@ -23,7 +23,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.common import PUBLIC_DATA, Row
+from benchmarks.common import GROWTH, PUBLIC_DATA, Row
 
 ROUNDS = 3
 EXAMPLES = 3
@@ -112,7 +112,7 @@ def level() -> list[Row]:
             f"{job}, 10,000,000 rows",
             f"{big:.0f} MB",
             f"{small:.0f} MB at 1,000,000",
-            f"{big / small:.2f}x",
+            f"{big / small:.2f}x", GROWTH,
         )
         for job, (small, big) in peaks.items()
     ]
@@ -230,4 +230,4 @@ if __name__ == "__main__":
     for row in {"": run, "level": level, "columns": columns, "accuracy": accuracy}[
         "".join(sys.argv[1:])
     ]():
-        print(" | ".join(row))
+        print(" | ".join(row[:4]))
