@@ -152,7 +152,8 @@ def run() -> list[Row]:
                     f"{form}, {10 * job.usual:,} {job.unit}",
                     "{:.2f} s cold, {:.2f} s again".format(*large),
                     "{:.2f} s and {:.2f} s, at a tenth".format(*usual),
-                    f"{large[0] / usual[0]:.1f}x", GROWTH,
+                    f"{large[0] / usual[0]:.1f}x",
+                    GROWTH,
                 )
             )
         server.requests.clear()

@@ -89,7 +89,9 @@ def _throughput(folder: Path) -> Row:
 def _memory(folder: Path) -> Row:
     few, many = (_evaluate(folder / str(n), n, 1, 0).megabytes for n in (TASKS, 10 * TASKS))
     job = f"`eval`, peak memory at {10 * TASKS:,} tasks"
-    return Row(job, f"{many:.0f} MB", f"{few:.0f} MB, at {TASKS} tasks", f"{many / few:.2f}x", GROWTH)
+    return Row(
+        job, f"{many:.0f} MB", f"{few:.0f} MB, at {TASKS} tasks", f"{many / few:.2f}x", GROWTH
+    )
 
 
 def _replay(folder: Path) -> Row:

@@ -15,7 +15,7 @@ from functools import partial
 
 from abduce.sandbox import Limits, Sandbox, entry_point
 from abduce.sandbox.libraries import modules_for
-from benchmarks.common import SPEED_UP, PUBLIC_DATA, Row
+from benchmarks.common import PUBLIC_DATA, SPEED_UP, Row
 from tests.sandbox.recorded import recorded_programs
 
 ROUNDS = 5
@@ -115,5 +115,11 @@ def _recorded() -> list[Row]:
     job = f"Sandbox: a recorded program ({len(cases)} of them)"
     return [
         Row(job, f"{a:.1f} ms", f"{b:.1f} ms (bare exec)", f"{a - b:.1f} ms more"),
-        Row(job, f"{a:.1f} ms", f"{f:.0f} ms (an interpreter per example)", f"{f / a:.0f}x faster", SPEED_UP),
+        Row(
+            job,
+            f"{a:.1f} ms",
+            f"{f:.0f} ms (an interpreter per example)",
+            f"{f / a:.0f}x faster",
+            SPEED_UP,
+        ),
     ]

@@ -112,7 +112,8 @@ def level() -> list[Row]:
             f"{job}, 10,000,000 rows",
             f"{big:.0f} MB",
             f"{small:.0f} MB at 1,000,000",
-            f"{big / small:.2f}x", GROWTH,
+            f"{big / small:.2f}x",
+            GROWTH,
         )
         for job, (small, big) in peaks.items()
     ]

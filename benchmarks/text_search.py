@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from abduce.eval import Problem, load_dataset
 from abduce.search.text import synthesize
 from abduce.search.text.term import attempt
-from benchmarks.common import SPEED_UP, PUBLIC_DATA, Row
+from benchmarks.common import PUBLIC_DATA, SPEED_UP, Row
 
 CVC5_SECONDS = 5
 # cvc5 cannot be interrupted from Python, so a CPU timer ends its process.
@@ -82,13 +82,15 @@ def _beside_cvc5(ours: list[Attempt], theirs: list[float | None]) -> list[Row]:
             "sygus89: fit",
             str(fits),
             f"cvc5 in {CVC5_SECONDS} s: {their_fits}",
-            f"{fits / their_fits:.1f}x", SPEED_UP,
+            f"{fits / their_fits:.1f}x",
+            SPEED_UP,
         ),
         Row(
             f"sygus89: time on the {len(both)} tasks that both fit",
             f"{our_total:.2f} s",
             f"cvc5: {their_total:.2f} s",
-            f"{their_total / our_total:.1f}x faster", SPEED_UP,
+            f"{their_total / our_total:.1f}x faster",
+            SPEED_UP,
         ),
     ]
 

@@ -23,7 +23,7 @@ from abduce.optimize.tuning import Point, Tuned
 from abduce.optimize.tuning.plot import save_plot
 from abduce.optimize.tuning.pool import ORDERS
 from abduce.programs import Recording, Runtime
-from benchmarks.common import SPEED_UP, PUBLIC_DATA, ROOT, Row
+from benchmarks.common import PUBLIC_DATA, ROOT, SPEED_UP, Row
 from tests.optimize.tuning.world import Multiplier, write_tasks
 from tests.scripted import ScriptedModel
 
@@ -60,7 +60,8 @@ def _replayed(folder: Path) -> Row:
         f"tune: {TRIALS} replayed trials",
         f"{seconds:.1f} s, {ORDERS[1]} orders a trial, start-up included",
         f"{plain:.0f} s for the Solver on one order",
-        f"{plain / seconds:.1f}x faster", SPEED_UP,
+        f"{plain / seconds:.1f}x faster",
+        SPEED_UP,
     )
 
 
@@ -78,7 +79,8 @@ def _live(folder: Path) -> Row:
         f"tune: {LIVE_TRIALS} live trials on a scripted model",
         f"{sent:,} calls sent, held-out tasks included",
         f"{used:,} samples replayed by the trials, in all orders",
-        f"{used / sent:.1f}x fewer", SPEED_UP,
+        f"{used / sent:.1f}x fewer",
+        SPEED_UP,
     )
 
 
