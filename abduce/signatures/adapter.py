@@ -105,7 +105,9 @@ class FreeForm(dspy.Adapter):
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
         name, reader, others = self._outputs(signature)
         reply = without_thinking(completion)
-        if not reply.strip():
+        # In a chat with no quotes, that is how the empty text is written.
+        is_blank_answer = self._turns and not self._turns.is_quoted and not completion.strip()
+        if not (reply.strip() or is_blank_answer):
             raise UnreadableReply("the reply is empty", signature)
         values = extras.read(others, reply)
         if not reader:  # a model that leaves out the last label has still answered
@@ -135,7 +137,9 @@ class FreeForm(dspy.Adapter):
         """How the reply must end."""
         _, reader, others = self._outputs(signature)
         ending = reader.request(self.task) if reader else ""
-        if self._form.raises and reader in (Program, Move):
+        # A puzzle's test inputs all have answers. A table's rows, and inputs to come, may not.
+        meets_odd_inputs = self.task.columns or not self.task.test
+        if self._form.raises and meets_odd_inputs and reader in (Program, Move):
             ending += f" {wording.RAISES}"
         if self._form.brief and not others:
             ending = wording.briefly(ending)

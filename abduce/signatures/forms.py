@@ -28,7 +28,7 @@ class Form(Settings):
     demos_first: bool = False
     """Put compiled demos before the puzzle, where prefix caches reuse them across tasks."""
     raises: bool = False
-    """Ask for programs that raise an error where their rule does not apply."""
+    """For a table, or with no test input: ask for an error where the rule does not apply."""
 
     def changed(self, **fields: Any) -> "Form":
         return self.model_copy(update=fields)

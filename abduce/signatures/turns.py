@@ -35,25 +35,25 @@ class Turns:
 
     def __init__(self, task: Task, test: str) -> None:
         self._task, self._test = task, test
-        self._is_quoted = task.kind.name != "text" or not _is_plain(task, test)
+        self.is_quoted = task.kind.name != "text" or not _is_plain(task, test)
 
     def messages(self, sample: int) -> list[Message]:
         messages = []
         for example in self._examples(sample):
             given, output = self.written(example.input), self.written(example.output)
             messages += [Message.user(given), Message.assistant(output)]
-        test = self._test if self._is_quoted else self.written(json.loads(self._test))
+        test = self._test if self.is_quoted else self.written(json.loads(self._test))
         return [*messages, Message.user(test)]
 
     def written(self, value: Value) -> str:
-        is_bare = isinstance(value, str) and not self._is_quoted
+        is_bare = isinstance(value, str) and not self.is_quoted
         return value if is_bare else self._task.kind.show(value)
 
     def read(self, reply: str) -> Value:
         """Raises `ValueError` if there is no answer."""
         kind, outputs = self._task.kind, [example.output for example in self._task.train]
         first, *rest = lines = [line.strip() for line in reply.strip().split("\n")]
-        if self._is_quoted or (rest and ("```" in reply or first.endswith(":"))):
+        if self.is_quoted or (rest and ("```" in reply or first.endswith(":"))):
             return kind.read(reply)
         # Quotes and labels are the model's own only where the examples have none.
         if not any(map(_LABELLED.match, outputs)):

@@ -1,6 +1,7 @@
 """What each form sends, and what is read back, through a scripted server."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -121,7 +122,7 @@ def test_a_program_of_version_1_is_asked_as_it_was_compiled(serve, tmp_path):
     prompts = {"answer": {"instructions": "Go."}, "write": {"instructions": "Go.", "demos": [DEMO]}}
     saved = {"version": 1, "plan": {"stage": [{"sources": sources}]}, "prompts": prompts}
     path.write_text(json.dumps({"format": "abduce-program"} | saved))
-    loaded(server, path)(task=task())
+    loaded(server, path)(task=replace(task(), columns=("name",)))
     assert sorted(server.steps) == ["answer", "write"]
     for request in server.requests:
         assert request.parts("text")[0].endswith('Output: "Birch"')
@@ -139,8 +140,12 @@ def test_compiled_demos_are_a_prefix_that_tasks_share(serve):
     assert "Authors." in first[1] and "Tom Birch" in first[1]
 
 
-def test_only_a_program_for_a_grid_may_guess(serve):
+def test_a_program_is_to_raise_only_where_inputs_may_have_no_answer(serve):
     server = serve(program("text"))
-    for made in task(), task(GRIDS, [[5, 6]]):
+    for made in replace(task(), columns=("name",)), replace(task(), test=()), task():
         loaded(server, plan("code"))(task=made)
-    assert [wording.RAISES in request.text for request in server.requests] == [True, False]
+    assert [wording.RAISES in request.text for request in server.requests] == [True, True, False]
+
+
+def test_an_empty_reply_in_a_chat_is_the_empty_text(serve):
+    assert loaded(serve(""), plan())(task=task()).answers == [""]
