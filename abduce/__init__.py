@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from abduce.tasks import Task as Task
     from abduce.tasks import make_task as make_task
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 DEFAULT_BUDGET_USD = 5.0
 
