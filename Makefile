@@ -2,12 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench real-models
 
 demo: .venv/.installed
 	$(BIN)/abduce solve examples/names.json --plan search
 	@echo
 	$(BIN)/abduce solve examples/mirror.json --plan search
+	@echo
+	@mkdir -p runs
+	@echo "Tuning on recorded replies of two small real models, with no key and no call:"
+	$(BIN)/abduce tune examples/strings.jsonl --replay examples/strings.recording.jsonl \
+		--attempts 1 --folds 3 --cost-per-task 0.00003 --out runs/demo.json
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -20,6 +25,9 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks
+
+real-models: .venv/.installed
+	.ci/with-ollama "1.7B 360M" $(BIN)/python -m benchmarks.real_models
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "abduce needs Python 3.11 to 3.14: set PYTHON=")'

@@ -13,7 +13,7 @@ def main() -> None:
     chosen = sys.argv[1:] or [
         module.name
         for module in pkgutil.iter_modules(benchmarks.__path__)
-        if module.name not in ("__main__", "common")
+        if module.name not in ("__main__", "common", "real_models")
     ]
     print("| Job | abduce | Baseline | Ratio |\n|---|---|---|---|")
     for name in chosen:

@@ -1,0 +1,135 @@
+"""Each part fits a program to some tasks, and scores its first attempt on the held-out ones."""
+
+import json
+import statistics
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import abduce
+from abduce.eval import Gain
+from abduce.eval.intervals import share_interval
+from abduce.models import Config
+from benchmarks.real_models.baselines import Scores, bare_prompt, plain_dspy
+from benchmarks.real_models.servers import LARGE, SMALL
+from benchmarks.real_models.tasks import OWN_TASKS, RawTask
+
+PARTS = "baselines", "compiled", "retried", "tuned", "swapped", "recorded"
+ONE_ANSWER = {"stage": [{"sources": [{"channel": "text", "samples": 1}]}]}
+FIT_TASKS, COMPILE_TASKS, COMPILE_TRIALS = 60, 36, 2
+"""Few, so that it all takes an hour or two on one core."""
+PRICE_TO_TUNE_FOR = 2
+"""In bare prompts."""
+TUNING_PRICES = 4
+"""The budget of tune, in prices for each task."""
+NO_LIMIT_USD = 1.0
+SIZES = {LARGE: "1.7B", SMALL: "360M"}
+
+Row = tuple[str, ...]
+
+
+class Experiments:
+    def __init__(
+        self, models: dict[str, Any], fit: Sequence[RawTask], held_out: Sequence[RawTask], out: Path
+    ) -> None:
+        self._models, self._fit, self._held_out, self._out = models, fit[:FIT_TASKS], held_out, out
+
+    def baselines(self) -> Iterator[Row]:
+        yield self._row("The bare prompt", LARGE, self._bare)
+        yield self._row("The bare prompt", SMALL, bare_prompt(self._models[SMALL], self._held_out))
+        predict = plain_dspy(self._models[LARGE], self._fit, self._held_out)
+        yield self._row("`dspy.Predict` after `BootstrapFewShot`", LARGE, predict)
+
+    def compiled(self) -> Iterator[Row]:
+        yield self._row("abduce, not compiled", LARGE, self._scores(ONE_ANSWER, LARGE))
+        yield self._row("abduce, compiled", LARGE, self._scores(self._for_large, LARGE))
+
+    def retried(self) -> Iterator[Row]:
+        plan = {"stage": [{"sources": [{"channel": "text", "retries": 4}]}]}
+        for model in LARGE, SMALL:
+            yield self._row("abduce, not compiled, `retries = 4`", model, self._scores(plan, model))
+
+    def tuned(self) -> Iterator[Row]:
+        price = PRICE_TO_TUNE_FOR * statistics.fmean(
+            bare_prompt(self._models[LARGE], self._fit).usd
+        )
+        tuned = abduce.tune(
+            self._fit,
+            plan=self._for_large,
+            config=self._config(LARGE, SMALL),
+            channels=["text"],
+            attempts=1,
+            cost_per_task=price,
+            budget=TUNING_PRICES * price * len(self._fit),
+            out=self._out / "tuned.json",
+        )
+        self._keep("tuned", tuned)
+        for point in tuned.frontier:
+            scores = self._scores(tuned.solver.with_plan(point.plan), LARGE, SMALL)
+            times = PRICE_TO_TUNE_FOR * point.limit_usd / price
+            yield self._row(f"abduce, tuned for {times:.2g}x", "both", scores)
+
+    def swapped(self) -> Iterator[Row]:
+        yield self._row("abduce, compiled for 1.7B", SMALL, self._scores(self._for_large, SMALL))
+        again = self._compile(self._for_large, SMALL)
+        yield self._row("abduce, compiled again", SMALL, self._scores(again, SMALL))
+
+    def recorded(self) -> Iterator[Row]:
+        """Makes the run whose candidates are shipped as examples/strings.recording.jsonl."""
+        kinds = [{"samples": 2}, {"samples": 1, "retries": 4}]
+        sources = [{"channel": "text", "model": m} | kind for m in (SMALL, LARGE) for kind in kinds]
+        abduce.evaluate(
+            OWN_TASKS,
+            plan={"stage": [{"sources": sources}]},
+            config=self._config(LARGE, SMALL),
+            budget=NO_LIMIT_USD,
+            out=self._out / "recorded",
+        )
+        yield from ()
+
+    @cached_property
+    def _bare(self) -> Scores:
+        return bare_prompt(self._models[LARGE], self._held_out)
+
+    @cached_property
+    def _for_large(self) -> Path:
+        return self._compile(ONE_ANSWER, LARGE)
+
+    def _compile(self, start: Any, model: str) -> Path:
+        out = self._out / f"compiled-for-{model}.json"
+        compiled = abduce.compile(
+            self._fit[:COMPILE_TASKS],
+            out,
+            plan=start,
+            config=self._config(model),
+            attempts=1,
+            trials=COMPILE_TRIALS,
+            budget=NO_LIMIT_USD,
+        )
+        self._keep(out.stem, compiled)
+        return out
+
+    def _keep(self, name: str, fitted: Any) -> None:
+        (self._out / f"{name}.summary.json").write_text(json.dumps(fitted.summary(), indent=1))
+        if fitted.halt:
+            raise fitted.halt
+
+    def _config(self, *names: str) -> Config:
+        return Config.model_validate({"models": {name: self._models[name] for name in names}})
+
+    def _scores(self, program: Any, *models: str) -> Scores:
+        config = self._config(*models)
+        run = abduce.evaluate(self._held_out, plan=program, config=config, budget=NO_LIMIT_USD)
+        if run.halt:
+            raise run.halt
+        return Scores([item.first for item in run.scores], [item.cost_usd for item in run.scores])
+
+    def _row(self, program: str, model: str, scores: Scores) -> Row:
+        low, high = share_interval([(right, 1) for right in scores.right])
+        right = f"{100 * statistics.fmean(scores.right):.0f} ({100 * low:.0f} to {100 * high:.0f})"
+        gain = Gain(scores.right, self._bare.right)
+        low, high = gain.interval
+        against = f"{100 * gain.mean:+.0f} ({100 * low:+.0f} to {100 * high:+.0f})"
+        cost = f"{sum(scores.usd) / sum(self._bare.usd):.2f}x"
+        return program, SIZES.get(model, model), right, against, cost
