@@ -76,7 +76,11 @@ def _labels_are_supported(problem: Problem, candidate: Candidate) -> bool:
         if len(problem.places) == 1 and isinstance(rule.operands[0].op, Column):
             return len(rule.op.constants) == 1 or counts.total() >= MIN_FOR_LABELS
         keys = len(set(problem.examples.values(rule.operands[0])))
-        foreseen = (len(problem.inputs) - keys) * log(len(counts))
+        # That a part of a cell is the key shows only where different cells share it.
+        cells = problem.inputs
+        if not isinstance(rule.operands[0].op, Column):
+            cells = [*{(row[rule.places[0]],) for row in cells}]
+        foreseen = (len(cells) - keys) * log(len(counts))
         return foreseen + 0.5 * keys >= tried + candidate.cost - 0.2 * keys - 2 and foreseen > 0
     if min(counts.values()) < 2 and counts.total() < MIN_FOR_LABELS + 2:
         return False

@@ -263,8 +263,6 @@ def _familiar_inputs(problem: Problem, rule: Term) -> Iterator[Term]:
             # Where a mark comes once, the first, the last and every one are all the same.
             once = Move("{0}.count({1}) <= 1", "", 0, part.op.constants[0])
             yield once.giving((), part.operands[0])
-        if part.op.role == "scale":  # Plain units may be written without decimals.
-            yield Op("abs({0}) >= {1}", "", 0, *part.op.constants).giving((), part.operands[0])
         if part.op.role == "amount" and max(part.operands[0].values) < 0:
             yield Op("{0} <= 0", "", 0).giving((), part.operands[0])  # It may want a plus sign.
         if isinstance(part.op, Slice) and len(set(map(len, part.operands[0].values))) == 1:

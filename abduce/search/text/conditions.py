@@ -39,7 +39,7 @@ def conditions(columns: list[Term]) -> Iterator[Term]:
                 ops.append(Op("{1} in {0}", "{0} contains {1}", cost, mark))
             ops.append(Op("{0}.startswith({1})", "{0} starts with {1}", cost + 0.3, mark))
             ops.append(Op("{0}.endswith({1})", "{0} ends with {1}", cost + 0.4, mark))
-        cells = [*column.values, *column.probed]
+        cells = column.values
         for value in dict.fromkeys(column.values) if len(set(cells)) <= 0.7 * len(cells) else ():
             ops.append(Op("{0} == {1}", "{0} is {1}", 1.8, value))
         for size, what, cost in _SIZES:

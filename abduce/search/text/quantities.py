@@ -71,8 +71,20 @@ def number_pieces(sources: list[Term], pairs: list[Term], rest: Values) -> Terms
                 formats.append(Op("with_suffix(int({0}))", "{0} as an ordinal", 0.6))
             for term in terms[:24]:
                 yield from applied(formats * (term.cost < terms[0].cost + 4), term)
+                if term.op.role == "scale":
+                    yield from _whole_units(term, max(len(fraction) for *_, fraction in found))
                 if term.op.role == "rest":  # as minutes often are, though no example shows it
                     yield from applied([_TWO_DIGITS], term)
+
+
+def _whole_units(scaled: Term, places: int) -> list[Term]:
+    """Sizes such as 7.0 MB and 900 B: the smallest unit has no decimals."""
+    code = "show_number({0}, places={2} if abs({1}) >= {3} else 0)"
+    words = "{0} with {2} decimal(s), or none if {1} is below {3}"
+    [number] = scaled.operands
+    return applied(
+        [Op(code, words, 1.1 - number.cost, places, *scaled.op.constants)], scaled, number
+    )
 
 
 def time_pieces(sources: list[Term], rest: Values) -> Terms:

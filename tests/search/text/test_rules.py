@@ -88,6 +88,7 @@ TASKS = {
     "escapes": "Jos\\xe9>José|Zo\\u00eb>Zoë|Al>Al|Ren\\xe9e>Renée",
     "groups": "a1b2c3>A1:B2:C3|00ff10ee>00:FF:10:EE|9c4d>9C:4D|0a0b0c0d0e>0A:0B:0C:0D:0E",
     "hexadecimal": "#ff8000>255 128 0|#0a1b2c>10 27 44|#c0ffee>192 255 238|#101010>16 16 16",
+    "sizes": "7000000>7.0 MB|900>900 B|59232>59.2 kB|2000>2.0 kB|12>12 B|1377557908>1.4 GB",
     "year first": "760204>4 Feb 1976|970323>23 Mar 1997|831221>21 Dec 1983|230607>7 Jun 2023",
 }
 
