@@ -99,7 +99,8 @@ def _named(values: Values) -> Iterator[Op]:
 def _prefixed(outputs: Values) -> Iterator[Op]:
     """Codes that begin as all the outputs do, such as INV-2041."""
     prefix = re.split(r"\d", commonprefix(outputs))[0]  # noqa: RUF071
-    if len(prefix) > 1 and len(set(outputs)) > 1:
+    is_whole = not any(output[len(prefix) - 1 : len(prefix) + 1].isalpha() for output in outputs)
+    if len(prefix) > 1 and is_whole and len(set(outputs)) > 1:
         form = rf"(?<!\w){re.escape(prefix)}[\w.-]*\w"
         for at, nth, cost in indices(1, 1):
             words = f"the {nth} code in {{0}} that begins with {{1}}"
