@@ -271,7 +271,7 @@ def _familiar_inputs(problem: Problem, rule: Term) -> Iterator[Term]:
     for place in rule.places:
         column = problem.column(place)
         units = {unit_of(value) for value in column.values if value not in guard.MISSING}
-        are_units = len(units) == 1 or all(len(unit) <= 3 for unit in units)
+        are_units = len(units) == 1 or all(re.fullmatch(r"[\w$€£%]{0,3}", u) for u in units)
         if _uses(rule, place) == {"number"} and are_units:
             yield Op("unit_of({0}) in {1}", "", 0, sorted(units | {""})).giving((), column)
 
