@@ -27,3 +27,4 @@ def showing_notices() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
