@@ -48,8 +48,14 @@ def plain_dspy(monkeypatch):
     dspy.configure(lm=None)
 
 
+@pytest.fixture
+def one_cache(tmp_path_factory, monkeypatch):
+    """Most pages search the same example tasks. Each has its own server, so they share no reply."""
+    monkeypatch.setenv("ABDUCE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "docs-cache"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_what_a_page_shows_works(page, cli, serve, plain_dspy):
+def test_what_a_page_shows_works(page, cli, serve, plain_dspy, one_cache):
     text, server, names = page.read_text(), serve(reply), {}
     shutil.copytree(ROOT / "examples", "examples")
     Path("abduce.toml").write_text(config_for(server, text))

@@ -263,5 +263,6 @@ def test_a_program_that_keeps_looping_is_given_up(sandbox):
     outcomes = sandbox.run(program, [*range(5000)])
     values, errors = sandbox.map(program, [*range(5000)])
     assert [outcome.value for outcome in outcomes[:2]] == values[:2] == [0, 1]
-    assert [*errors.values()] == [outcome.error for outcome in outcomes[2:]]
-    assert sum("given up" not in error for error in errors.values()) == 10
+    for said in ([*errors.values()], [outcome.error for outcome in outcomes[2:]]):
+        assert all(error.startswith("Timeout") for error in said)  # of CPU or, under load, of wall
+        assert ["given up" in error for error in said] == [False] * 10 + [True] * 4988
