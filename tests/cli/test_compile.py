@@ -37,6 +37,10 @@ def is_helped(request):
     return not is_reflection(request) and (HINT in request.text or "<other_puzzle>" in request.text)
 
 
+def warnings(run):
+    return [line for line in run.stderr.splitlines() if not line.startswith("Model: ")]
+
+
 def bodies(requests):
     return Counter(json.dumps(request.body, sort_keys=True) for request in requests)
 
@@ -53,7 +57,7 @@ A_CENT = {"input": 0, "output": 100}
 def test_each_optimizer_improves_the_held_out_score(cli, classroom, optimizer):
     _, command = classroom(pupil, optimizer)
     run = cli(*command, "--budget", 5, "--json")
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, warnings(run)) == (0, [])
     assert run.json["improved"]
     assert run.json["baseline"]["score"] < run.json["held_out"]["score"] == 1
     assert run.json["held_out"]["tasks"] == 6
@@ -216,7 +220,7 @@ def test_the_reflect_role_has_its_own_model_and_may_talk_nonsense(cli, classroom
     roles = '[roles]\ndefault = "scripted"\nreflect = "sage"\n'
     Path("abduce.toml").write_text(server.toml() + sage.toml("sage") + roles)
     run = cli(*command, "--budget", 5, "--json")
-    assert (run.returncode, run.stderr, run.json["improved"]) == (0, "", False)
+    assert (run.returncode, warnings(run), run.json["improved"]) == (0, [], False)
     assert sage.requests and not any(map(is_reflection, server.requests))
 
 
