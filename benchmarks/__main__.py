@@ -1,26 +1,27 @@
-"""python -m benchmarks [MODULE…] prints the table in docs/benchmarks.md."""
+"""python -m benchmarks [MODULE…] prints the tables in docs/benchmarks.md."""
 
 import os
-import pkgutil
 import sys
 import tempfile
 from importlib import import_module
 
-import benchmarks
+from benchmarks.common import TABLES
+
+TIMINGS = "commands evaluation sandbox solving tables table_peers text_search tuning"
+"""The other modules measure accuracy, and are each run alone."""
 
 
 def main() -> None:
-    chosen = sys.argv[1:] or [
-        module.name
-        for module in pkgutil.iter_modules(benchmarks.__path__)
-        if module.name not in ("__main__", "common", "real_models")
-    ]
-    print("| Job | abduce | Baseline | Ratio |\n|---|---|---|---|")
-    for name in chosen:
+    rows = []
+    for name in sys.argv[1:] or TIMINGS.split():
         with tempfile.TemporaryDirectory() as cache:
             os.environ["ABDUCE_CACHE_DIR"] = cache
-            for row in import_module(f"benchmarks.{name}").run():
-                print(f"| {' | '.join(row)} |", flush=True)
+            rows += import_module(f"benchmarks.{name}").run()
+    for table in TABLES:
+        title, meaning = table
+        if lines := [f"| {' | '.join(row[:4])} |" for row in rows if row.table == table]:
+            head = f"## {title}\n\n| Job | abduce | Baseline | {meaning} |\n|---|---|---|---|"
+            print(head, *lines, "", sep="\n")
 
 
 if __name__ == "__main__":
