@@ -35,8 +35,9 @@ def written(rule: "TableRule", entry_point: str) -> str:
     """It all lies in one function, so that none of its names can clash with the program's."""
     confidence, count = rule.confidence, len(rule.columns)
     places = {confidence.other_order: f'{RECORD}["other_order"]'}
-    for key, items in (("rivals", confidence.rivals), ("checks", confidence.checks)):
-        places |= {item[0]: f'{RECORD}["{key}"][{at}]["program"]' for at, item in enumerate(items)}
+    for key in ("rivals", "checks"):
+        for at, item in enumerate(getattr(confidence, key)):
+            places[item.program] = f'{RECORD}["{key}"][{at}]["program"]'
     judging = rule.judging(entry_point, name="judged", quoted=places.__getitem__)
     function = _FUNCTION.format(
         columns=count,
