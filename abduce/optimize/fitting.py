@@ -1,10 +1,11 @@
 """What compile and tune both do: check before spending, and say what to know of the figures."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from abduce.errors import InputError, StoppedError
+from abduce.errors import InputError
 from abduce.eval import Problem, wording
-from abduce.models import Budget, Profile
+from abduce.eval.harness import Harness
+from abduce.models import Profile
 from abduce.models.notices import announce
 from abduce.programs import Plan
 from abduce.programs.channels.hypothesis import HypothesisSource
@@ -31,14 +32,9 @@ def check_models(profiles: Iterable[Profile], command: str, *, has_budget: bool)
         announce(profile)
 
 
-def caveats(
-    held_out: Sequence[Problem],
-    seen: Collection[str],
-    refused: Mapping[str, StoppedError],
-    budget: Budget,
-) -> list[str]:
-    """`seen` is the starting program's, and `refused` says why, by task id."""
-    notes = []
+def caveats(held_out: Sequence[Problem], seen: Collection[str], harness: Harness) -> list[str]:
+    """`seen` is the starting program's."""
+    notes, refused, budget = [], harness.refused, harness.budget
     if count := sum(problem.task.fingerprint in seen for problem in held_out):
         notes.append(
             f"The starting program was fitted to {count} of the {len(held_out)} held-out tasks, "
@@ -50,6 +46,8 @@ def caveats(
             "Tasks that scored zero wherever their every call was refused, or the program raised: "
             f"{len(refused):,} ({first}: {refused[first]})."
         )
+    if errors := harness.metric_errors:
+        notes.append(f"Answers on which the metric raised an error scored zero: {min(errors)}")
     if budget.usd and (held := budget.balance().unconfirmed):
         notes.append(wording.unconfirmed(held))
     return notes

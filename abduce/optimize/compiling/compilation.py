@@ -144,7 +144,7 @@ class Compilation:
         )
 
     def notes(self) -> list[str]:
-        found = caveats(self.parts.held_out, self._seen, self._harness.refused, self.budget)
+        found = caveats(self.parts.held_out, self._seen, self._harness)
         return self.search.notes + found
 
     def _improve(self, what: str, search: Callable[[], None]) -> StoppedError | None:

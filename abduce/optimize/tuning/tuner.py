@@ -252,7 +252,7 @@ class Tuner:
 
     def _notes(self, held_out: Point, baseline: Point) -> list[str]:
         price, figures, solver = self._price, held_out.figures, self._tuned.solver
-        recording, errors = self.start.runtime.recording, self._harness.metric_errors
+        recording = self.start.runtime.recording
         notes = {
             "No plan beat the starting plan, so it is kept.": (
                 solver and solver.plan == self.start.plan
@@ -280,12 +280,9 @@ class Tuner:
             "tokens, give each a price in the config.": (
                 self._profiles and all(profile.is_free for profile in self._profiles)
             ),
-            f"Answers on which the metric raised an error scored zero: {min(errors, default='')}": (
-                errors
-            ),
             f"With under {FEW_TASKS} tasks, most differences between plans are noise.": (
                 len(self.problems) < FEW_TASKS
             ),
         }
         own = [note for note, applies in notes.items() if applies]
-        return own + caveats(self._held_out, self.start.seen, self._harness.refused, self.budget)
+        return own + caveats(self._held_out, self.start.seen, self._harness)

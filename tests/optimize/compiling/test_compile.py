@@ -116,3 +116,12 @@ def test_a_winner_that_was_only_lucky_on_the_validation_tasks_is_not_kept(serve)
     assert (found.improved, test["kept"], test["difference"]) == (False, False, 0)
     assert not found.solver.prompts.write.demos
     assert found.held_out["score"] == found.baseline["score"]
+
+
+def test_a_metric_that_raises_is_named_in_the_notes(serve):
+    def metric(wanted, got):
+        return wanted == got or 1 / 0
+
+    options = {"plan": PLAN, "config": serve(pupil).config(), "budget": 5, "trials": 1}
+    found = abduce.compile(world.write_tasks(8), metric=metric, **options)
+    assert any("ZeroDivisionError" in note for note in found.notes)
