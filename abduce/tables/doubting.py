@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 _COMMENT = (
     "# The same rule with its doubt, which needs no abduce. `abduce apply` ignores this part."
 )
-_LINT = "# ruff: noqa: BLE001, PLR0124, S102"
-"""It runs the rivals from their text, takes any error as doubt, and knows NaN by != itself."""
+_LINT = "# ruff: noqa: BLE001, ISC004, PLR0124, RUF100, S102"
+"""The file keeps its rivals as text and runs them, takes errors as doubt, and finds NaN by !=."""
 _LAST_LINE = "sure_or_none = _with_doubt()"
 _SECTION = re.compile(f"\n*^{re.escape(_COMMENT)}\n.*?^{re.escape(_LAST_LINE)}$", re.M | re.S)
 _FUNCTION = '''
