@@ -189,3 +189,19 @@ def test_an_eval_killed_before_it_learns_its_batchs_id_collects_it_on_a_rerun(st
     assert (summary["score"], sum(server.sizes)) == (1, 10)
     assert summary["run_spent_usd"] == pytest.approx(10 * HALF_USD)
     assert summary["unconfirmed_usd"] == 0
+
+
+def test_tune_buys_its_samples_in_batches(start, cli):
+    server = start("anthropic", lambda body: program("text + '!'"))
+    settings = [f"{name} = {_toml(value)}" for name, value in server.settings().items()]
+    Path("abduce.toml").write_text("\n".join(["[models.m]", *settings]))
+    pairs = [{"input": f"w{n}", "output": f"w{n}!"} for n in range(18)]
+    tasks = [{"id": n, "train": pairs[n : n + 2], "test": [pairs[n + 2]]} for n in range(0, 18, 3)]
+    Path("tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+    Path("plan.toml").write_text('[[stage]]\nsources = [{ channel = "code" }]')
+    options = (
+        "--plan plan.toml --channels code --trials 2 --cost-per-task 1 --budget 9 --out t.json"
+    )
+    tuned = cli("tune", "tasks.jsonl", *options.split(), "--batch", "--json").json
+    assert tuned["held_out"]["score"] == 1
+    assert tuned["spent_usd"] == pytest.approx(sum(server.sizes) * HALF_USD)
