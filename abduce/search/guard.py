@@ -22,7 +22,7 @@ MISSING = frozenset(
     {"", " ", "-", "--", "–", ".", "?", "NA", "na", "N/A", "n/a", "#N/A", "\\N", "NaN", "nan"}
     | {"NaT", "NULL", "null", "Null", "None", "none", "nil"}
 )
-_SHAPES = bytes.maketrans(
+SHAPES = bytes.maketrans(
     (string.ascii_letters + string.digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
 )
 # Deseret, Old Hungarian and Adlam capitals, which each have one small letter; mathematical digits.
@@ -170,12 +170,12 @@ def by_shape(best: Function, careful: Function) -> Function:
 
     def transform(value: Any) -> Any:
         text = value if type(value) is str else "\U0010ffff".join(value)
-        shape = text.encode("utf-8", "surrogatepass").translate(_SHAPES)
+        shape = text.encode("utf-8", "surrogatepass").translate(SHAPES)
         if shape in sure:
             return best(value)
         seen[shape] = times = seen.get(shape, 0) + 1
         # A shape that comes once is not worth a second run.
-        if times == 2 and (stand_in := _stand_in(value)) and type(careful(stand_in)) is str:
+        if times == 2 and (other := stand_in(value)) and type(careful(other)) is str:
             sure.add(shape)
         return careful(value)
 
@@ -197,7 +197,7 @@ def _holds(check: Callable[[Any, str], Any], value: Any, answer: str) -> bool:
         return False
 
 
-def _stand_in(value: Any) -> Any:
+def stand_in(value: Any) -> Any:
     """An input of the same shape in which no ASCII letter or digit is left, and none repeats."""
     letters, digits = map(chr, _RARE_CAPITALS), map(chr, _RARE_DIGITS)
 
