@@ -1,5 +1,8 @@
 """apply beside Polars' map_elements and pandas' apply, which run the same exported function.
 
+Each case has two rows. In the first, the peers run the bare `transform`, which checks nothing. In
+the second they run `sure_or_none`, which doubts the same rows as `apply`.
+
 python -m benchmarks.table_peers [ROWS]
 """
 
@@ -9,8 +12,10 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +25,10 @@ import abduce
 from benchmarks.common import Row
 from benchmarks.tables import names
 
-ROUNDS = 3
+Function = Callable[[str], str | None]
+
+ROUNDS = 5
+ENOUGH_SECONDS = 1.5
 EXAMPLES = 6
 
 
@@ -29,18 +37,27 @@ def run(size: int = 1_000_000) -> list[Row]:
 
 
 def jobs(size: int) -> dict[str, tuple[list[str], Callable[[str], str]]]:
-    """The inputs and the right answers. The categories and surnames take very cheap functions."""
+    """The inputs and the right answers. Several take very cheap functions, on purpose."""
     chance = random.Random(0)
     days = [f"{date(2015, 1, 1) + timedelta(days):%d/%m/%Y}" for days in range(3650)]
     kinds = [name.replace(" ", " > ") for name in names(200)]
+    people, hosts = names(size), ["example.com", "mail.example.org", "example.net"]
     return {
         "3,650 dates": (
             chance.choices(days, k=size),
             lambda text: "-".join(reversed(text.split("/"))),
         ),
         "200 categories": (chance.choices(kinds, k=size), lambda text: text.split()[2].upper()),
-        "distinct initials": (names(size), lambda text: "".join(f"{w[0]}." for w in text.split())),
-        "distinct surnames": (names(size), lambda text: text.split()[1]),
+        "distinct initials": (people, lambda text: "".join(f"{w[0]}." for w in text.split())),
+        "distinct surnames": (people, lambda text: text.split()[1]),
+        "distinct emails": (
+            [f"{name.lower().replace(' ', '.')}@{chance.choice(hosts)}" for name in people],
+            lambda text: text.split("@")[0].replace(".", " ").title(),
+        ),
+        "distinct amounts": (
+            [f"{cents / 100:.2f}" for cents in chance.sample(range(10**8), size)],
+            lambda text: f"${Decimal(text):,}",
+        ),
     }
 
 
@@ -49,40 +66,65 @@ def _timed(name: str, inputs: list[str], answer: Callable[[str], str]) -> list[R
         rule, table, out = (Path(folder, file) for file in ("rule.py", "in.csv", "out.csv"))
         frame = pl.DataFrame({"id": range(len(inputs)), "text": inputs})
         frame.write_csv(table)
-        for_pandas = pd.read_csv(table)
+        for_pandas = pd.read_csv(table, dtype={"text": str})
         examples = {text: answer(text) for text in inputs[:EXAMPLES]}
         abduce.fill(frame[:2000], "new", sources="text", examples=examples).export(rule)
-        transform = runpy.run_path(str(rule))["transform"]
+        exported = runpy.run_path(str(rule))
 
-        def by_polars(frame: pl.DataFrame) -> pl.DataFrame:
-            return frame.with_columns(new=frame["text"].map_elements(transform, pl.String))
+        def by_polars(function: Function, frame: pl.DataFrame = frame) -> pl.DataFrame:
+            return frame.with_columns(new=frame["text"].map_elements(function, pl.String))
 
-        def by_pandas(frame: pd.DataFrame) -> pd.DataFrame:
-            return frame.assign(new=frame["text"].apply(transform))
+        def by_pandas(function: Function, frame: pd.DataFrame = for_pandas) -> pd.DataFrame:
+            return frame.assign(new=frame["text"].apply(function))
 
-        if not abduce.apply(rule, frame, "new", guess=True).table.equals(by_polars(frame)):
+        def read_by_polars(path: Path) -> pl.DataFrame:
+            return pl.read_csv(path, schema_overrides={"text": pl.String})
+
+        abduce.apply(rule, table, "new", out=out)
+        wanted = by_polars(exported["sure_or_none"])
+        if not all(
+            map(wanted.equals, [abduce.apply(rule, frame, "new").table, read_by_polars(out)])
+        ):
             raise AssertionError("apply and map_elements gave different columns")
         return [
-            _row(
+            *_rows(
                 f"apply, {name}, {len(inputs):,} rows of Polars",
+                exported,
                 lambda: abduce.apply(rule, frame, "new"),
-                lambda: by_polars(frame),
-                lambda: by_pandas(for_pandas),
+                by_polars,
+                by_pandas,
             ),
-            _row(
+            *_rows(
                 f"apply, {name}, {len(inputs):,} rows of CSV",
+                exported,
                 lambda: abduce.apply(rule, table, "new", out=out),
-                lambda: by_polars(pl.read_csv(table)).write_csv(out),
-                lambda: by_pandas(pd.read_csv(table)).to_csv(out, index=False),
+                lambda function: by_polars(function, read_by_polars(table)).write_csv(out),
+                lambda function: by_pandas(
+                    function, pd.read_csv(table, dtype={"text": str})
+                ).to_csv(out, index=False),
             ),
         ]
 
 
-def _row(job: str, *calls: Callable[[], object]) -> Row:
-    rounds = [[_seconds(call) for call in calls] for _ in range(ROUNDS)]
-    own, polars, pandas = map(statistics.median, zip(*rounds, strict=True))
-    peers = f"{polars:.2f} s by map_elements, {pandas:.2f} s by pandas"
-    return Row(job, f"{own:.2f} s", peers, f"{own / min(polars, pandas):.2f}x")
+def _rows(
+    job: str,
+    exported: dict[str, Function],
+    own: Callable[[], object],
+    *peers: Callable[[Function], object],
+) -> Iterator[Row]:
+    seconds = _median_seconds(own)
+    for name in ("transform", "sure_or_none"):
+        polars, pandas = (_median_seconds(partial(peer, exported[name])) for peer in peers)
+        theirs = f"{name}: {polars:.2f} s by map_elements, {pandas:.2f} s by pandas"
+        yield Row(job, f"{seconds:.2f} s", theirs, f"{seconds / min(polars, pandas):.2f}x")
+
+
+def _median_seconds(call: Callable[[], object]) -> float:
+    """A call that takes seconds varies little, so it is made only once."""
+    times = [_seconds(call)]
+    while len(times) < ROUNDS and sum(times) < ENOUGH_SECONDS:
+        times.append(_seconds(call))
+    return statistics.median(times)
 
 
 def _seconds(call: Callable[[], object]) -> float:

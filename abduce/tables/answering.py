@@ -1,18 +1,21 @@
 """Fills one column, a batch at a time: the rule runs in the sandbox, and the report grows."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from abduce.errors import NoRuleError
+from abduce.tables.background import started
 from abduce.tables.cells import UnfitError
 from abduce.tables.report import Contradiction, Report, as_answer
 from abduce.tables.rule import Answers, Doubt, TableRule
 from abduce.tables.table import CLEAR, Batch, Table, Target
+
+if TYPE_CHECKING:
+    from abduce.tables.stencils import Stencils
 
 TRIAL_ROWS = 8
 """A rule that hangs on each of so many first rows is given up: every row would cost as much."""
@@ -52,6 +55,16 @@ class Answering:
         """Those that it needs in full."""
         return [*self._sources, *[self.target.place] * (not self._is_new)]
 
+    def stencils(self) -> "Stencils | None":
+        """None unless the rule's answers can be copied from its inputs by their shapes."""
+        from abduce.tables.stencils import Stencils
+
+        table, target = self.table, self.target
+        if not (self.rule.only_moves and all(map(table.is_own, self._sources))):
+            return None
+        held = target.place if table.is_own(target.place) else None
+        return Stencils(self.rule, self._sources, held, partial(table.written, target=target))
+
     def start(self, batch: Batch) -> Pending:
         columns = [*map(batch.texts, self._sources)]
         inputs: list[Any] = columns[0] if len(columns) == 1 else [*zip(*columns, strict=True)]
@@ -61,7 +74,8 @@ class Answering:
         if inputs and not self._tried:
             self._try(inputs[:TRIAL_ROWS])
             self._tried = True
-        return Pending(batch, at, inputs, self._started(inputs))
+        answers = started(partial(self.rule.answers, inputs, self._seen, batch.count(at)))
+        return Pending(batch, at, inputs, answers)
 
     def finish(self, pending: Pending) -> Answered:
         """Batches must be finished in their order."""
@@ -85,8 +99,7 @@ class Answering:
             cleared += [at for at in pending.at if not (cells[at] or at in doubts)]
         report.show(batch.numbers, inputs, cells)
         self._convert(cells, doubts)
-        for row, at in batch.rows_at(doubts):
-            report.doubt(row, inputs[at], doubts[at])
+        report.add_doubts(batch, inputs, doubts)
         report.rows += batch.size()
         report.filled += batch.count_filled(cells)
         for at in cleared:
@@ -149,18 +162,6 @@ class Answering:
             raise NoRuleError(
                 f"the rule hangs on each of the first {TRIAL_ROWS} rows, so nothing was written"
             )
-
-    def _started(self, inputs: list[Any]) -> Future[Answers]:
-        future: Future[Answers] = Future()
-
-        def run() -> None:
-            try:
-                future.set_result(self.rule.answers(inputs, self._seen))
-            except BaseException as error:
-                future.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()  # Ctrl-C must not wait for it.
-        return future
 
     def _convert(self, cells: list[Any], doubts: dict[int, Doubt]) -> None:
         """Turns answers into cells, in place. One that the file cannot hold becomes a doubt."""

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from itertools import compress, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from abduce.tables.table import Changes
 
 if TYPE_CHECKING:
     from abduce.tables.sampling import Sampling
+    from abduce.tables.stencils import Stencils
 
 MAX_IN_FLIGHT = 4
 """Reading and writing are one thread's work, and it cannot keep more sandboxes busy."""
@@ -50,10 +52,15 @@ def _changes(answerings: Sequence[Answering], record: Recorder | None) -> Iterat
                 record(batch, answering.target.name, doubts)
         return batch, columns
 
+    @cache
+    def stencils() -> list["Stencils"]:
+        made = [own for answering in answerings if (own := answering.stencils())]
+        return made if len(made) == len(answerings) else []
+
     waiting: deque[list[Pending]] = deque()
     table, needed = answerings[0].table, [at for own in answerings for at in own.columns]
     needs_whole_rows = record or any(own.rule.reads_blanks or own.typed for own in answerings)
-    for batch in table.batches(needed) if needs_whole_rows else table.condensed(needed):
+    for batch in table.batches(needed) if needs_whole_rows else table.condensed(needed, stencils):
         waiting.append([answering.start(batch) for answering in answerings])
         if (len(waiting) - 1) * len(answerings) >= min(os.cpu_count() or 1, MAX_IN_FLIGHT):
             yield finished(waiting.popleft())

@@ -1,6 +1,7 @@
 """The data that follows the program in a rule's file. It is parsed, and never run."""
 
 import ast
+import hashlib
 import pprint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 from abduce.errors import InputError
 from abduce.search.confidence import Check, Confidence, Rival
 from abduce.tables.cells import CellType
+from abduce.tasks.syntax import parse_source
 
 if TYPE_CHECKING:
     from abduce.tables.rule import TableRule
 
-VERSION = 2
+VERSION = 3
 RECORD = "ABDUCE_TABLE"
 _COMMENT = "# For `abduce apply`: the columns that it reads, and when to doubt its answer."
 
@@ -49,6 +51,7 @@ def written(rule: "TableRule") -> str:
         **vars(confidence),
         "rivals": [rival._asdict() for rival in confidence.rivals],
         "checks": [check._asdict() for check in confidence.checks],
+        "digest": _digest(parse_source(rule.program)) if rule.trusted or rule.is_unedited else "",
     }
     return f"{_COMMENT}\n{RECORD} = {pprint.pformat(record, width=100, sort_dicts=False)}\n"
 
@@ -56,16 +59,29 @@ def written(rule: "TableRule") -> str:
 def read(tree: ast.Module, path: Path) -> dict[str, Any]:
     """The fields of the `TableRule` that a file records, if it records one."""
     record: Any = None
-    for node in tree.body:
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)]) if name == RECORD:
-                record = ast.literal_eval(node.value)
+    for value in filter(None, map(_recorded, tree.body)):
+        record = ast.literal_eval(value)
+    if record is None:
+        return {}
     try:
-        return {} if record is None else _fields(record, path)
+        return _fields(record, path) | {"is_unedited": record.get("digest") == _digest(tree)}
     except InputError:
         raise
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: {RECORD} is damaged: export the rule again") from None
+
+
+def _recorded(node: ast.stmt) -> ast.expr | None:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]) if name == RECORD:
+            return node.value
+    return None
+
+
+def _digest(tree: ast.Module) -> str:
+    """Of the code alone, so that comments and layout may change."""
+    code = "\n".join(ast.unparse(node) for node in tree.body if not _recorded(node))
+    return hashlib.sha256(code.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 def _fields(record: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """What a pass over a table did, with its doubtful rows grouped so that it stays small."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, islice
 from typing import Any, NamedTuple
 
 from abduce.search import guard
 from abduce.tables.rule import Doubt
+from abduce.tables.table import Batch
 
 MAX_GROUPS = 1000
 MAX_ROWS_LISTED = 20
@@ -85,11 +86,24 @@ class Report:
     def progress(self) -> str:
         return f"{self.rows:,} rows: {self.filled:,} filled, {self.doubtful:,} doubtful"
 
-    def doubt(self, row: Any, value: str | tuple[str, ...], doubt: Doubt) -> None:
-        self.doubtful += 1
-        key = doubt.reason, doubt.cause
-        if key not in self._groups and len(self._groups) >= MAX_GROUPS:
-            key = doubt.reason, ""
+    def add_doubts(self, batch: Batch, inputs: Sequence[Any], doubts: Mapping[int, Doubt]) -> None:
+        """Takes in a batch's doubts, which are by position, as `inputs` are."""
+        causes: dict[tuple[str, str], list[int]] = {}
+        for at in sorted(doubts):
+            causes.setdefault((doubts[at].reason, doubts[at].cause), []).append(at)
+        for key, positions in causes.items():
+            if key not in self._groups and len(self._groups) >= MAX_GROUPS:
+                key = key[0], ""
+            unlisted = batch.count(positions)
+            self.doubtful += unlisted
+            # Later rows only have to be counted, unless the question may be among them.
+            most = MAX_ROWS_LISTED if self.question is None else None
+            for row, at in islice(batch.rows_at(positions), most):
+                self._list(key, row, inputs[at], doubts[at])
+                unlisted -= 1
+            self._groups[key].count += unlisted
+
+    def _list(self, key: tuple[str, str], row: Any, value: Any, doubt: Doubt) -> None:
         group = self._groups.get(key)
         if group and row != self.question:
             group.count += 1

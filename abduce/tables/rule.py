@@ -20,8 +20,11 @@ from abduce.tasks.files import read_limited
 from abduce.tasks.syntax import parse_source
 
 MAX_RULE_BYTES = 2**22
+MAX_ROWS_SENT = 2**16
+"""One call of the sandbox has a limit on its memory and its output."""
 MAX_SEEN = 100_000
 MAX_SEEN_CHARACTERS = 300
+_ON_PAIRS = "transform = lambda pair, careful=transform: [best(pair[0]), careful(pair[1])]\n"
 _TAKES = re.compile(r"^# It takes (text|a number|a row of (\d{1,4}) texts?|.*)\.$", re.MULTILINE)
 _HINTS_A_ROW = re.compile(r"def transform\(\s*(?:row\b|\w+\s*:\s*list)")
 
@@ -67,6 +70,8 @@ class TableRule:
     """Those of its columns that come from a second table."""
     trusted: bool = False
     """Made just now by the built-in search. Nothing read from a file is."""
+    is_unedited: bool = False
+    """Read from a file whose code is still what the built-in search wrote."""
 
     @property
     def own_columns(self) -> tuple[str, ...]:
@@ -75,15 +80,23 @@ class TableRule:
         names = [keys.get(name, name) for name in self.columns]
         return tuple(dict.fromkeys(names) if keys else names)
 
-    def answers(self, inputs: Sequence[Any], seen: dict[Any, Any] | None = None) -> Answers:
+    @property
+    def only_moves(self) -> bool:
+        """Whether its answer is known to depend on nothing but where letters and digits are."""
+        is_as_found = self.trusted or self.is_unedited
+        return is_as_found and self.confidence.by_shape and self.type == "text"
+
+    def answers(
+        self, inputs: Sequence[Any], seen: dict[Any, Any] | None = None, rows: int = 0
+    ) -> Answers:
         """Runs it in the sandbox. An input is a text, or a tuple of one for each column.
 
-        Where inputs repeat, `seen` keeps their results for later calls.
+        Where inputs repeat, or stand for more `rows`, `seen` keeps their results for later calls.
         """
         distinct, seen = dict.fromkeys(inputs), {} if seen is None else seen
-        repeats = len(distinct) < 0.8 * len(inputs)
+        repeats = len(distinct) < 0.8 * max(len(inputs), rows)
         asked = [value for value in distinct if value not in seen] if repeats else inputs
-        values, errors = self._map(asked)
+        values, errors = self._map(self._guarded, asked)
         for at, error in errors.items():
             values[at] = [guard.FAILS, "fails", "", error]
         results: Iterable[Any] = values
@@ -98,6 +111,12 @@ class TableRule:
             for at in compress(range(len(values)), [type(value) is not str for value in values]):
                 doubts[at], values[at] = _doubt(values[at]), ""
         return Answers(values, doubts)
+
+    def traced(self, pairs: Sequence[tuple[Any, Any]]) -> list[tuple[str, str]]:
+        """For inputs and their stand-ins, the answers. Empty where the stand-in's is not sure."""
+        general = replace(self, confidence=replace(self.confidence, known=(), accepted=()))
+        values, _ = self._map(general._guarded + _ON_PAIRS, pairs)
+        return [*map(_both_texts, values)]
 
     def require_runnable(self) -> None:
         if errors := sandbox.shared().map(self._loading, [None], trusted=self.trusted).errors:
@@ -154,8 +173,14 @@ class TableRule:
         """For a table whose dates are in the other order."""
         return replace(self, confidence=self.confidence.drifted())
 
-    def _map(self, inputs: Sequence[Any]) -> sandbox.Mapped:
-        return sandbox.shared().map(self._guarded, inputs, trusted=self.trusted)
+    def _map(self, program: str, inputs: Sequence[Any]) -> sandbox.Mapped:
+        whole = sandbox.Mapped([], {})
+        for start in range(0, len(inputs), MAX_ROWS_SENT):
+            part = inputs[start : start + MAX_ROWS_SENT]
+            values, errors = sandbox.shared().map(program, part, trusted=self.trusted)
+            whole.values.extend(values)
+            whole.errors.update({start + at: error for at, error in errors.items()})
+        return whole
 
     @property
     def _loading(self) -> str:
@@ -190,6 +215,13 @@ def _doubt(value: Any) -> Doubt:
         case [str(reason), str(cause), str(answer), *details]:
             return Doubt(reason, answer, [*map(str, details)], cause)
     return Doubt(guard.FAILS, "", ["it did not return text"], "fails")
+
+
+def _both_texts(value: Any) -> tuple[str, str]:
+    match value:
+        case [str(one), str(other)]:
+            return one, other
+    return "", ""
 
 
 def _signature(source: str, path: Path) -> dict[str, Any]:

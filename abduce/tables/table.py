@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from abduce.errors import InputError
 from abduce.tables.cells import CellType, composed, parsed, text_of
+
+if TYPE_CHECKING:
+    from abduce.tables.stencils import Stencils
 
 BATCH_ROWS = 8192
 FRAME_BATCH_ROWS = 2**16
@@ -72,6 +75,9 @@ class Batch(ABC):
 Changes: TypeAlias = tuple[Any, list[list[Any]]]
 """A table's own batch, and for each target its cells. "" leaves a cell, and `CLEAR` empties it."""
 
+Stenciller: TypeAlias = Callable[[], Sequence["Stencils"]]
+"""Gives stencils for every target, or for none. They need NumPy, which a small file does not."""
+
 
 class Table(ABC):
     def __init__(self, label: str, names: Sequence[str]) -> None:
@@ -84,9 +90,16 @@ class Table(ABC):
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """Reads the rows afresh. Only these `columns` may be asked for in full."""
 
-    def condensed(self, columns: Sequence[int]) -> Iterator[Batch]:
-        """Like `batches`, but a position may stand for all rows that are alike in `columns`."""
+    def condensed(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[Batch]:
+        """Like `batches`, but a position may stand for all rows that are alike in `columns`.
+
+        Rows that `stencils` answer may have no position, and `save` then fills them itself.
+        """
         return self.batches(columns)
+
+    def written(self, answer: str, target: Target) -> str | None:
+        """The text that a stencil is to give for an answer. None if its rows need `cell`."""
+        return answer if self.takes_as_they_are([answer], target) else None
 
     @abstractmethod
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
@@ -99,6 +112,10 @@ class Table(ABC):
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         """A quick test that `cell` would return every one of `answers` unchanged."""
         return target.type == "text"
+
+    def is_own(self, place: int) -> bool:
+        """Whether the file holds this column's cells, or they are made up as it is read."""
+        return place < len(self.names)
 
     def has_zone(self, column: int) -> bool:
         """Whether its times are of a time zone. An answer with no offset is taken to be too."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from abduce.tables.cells import composed, text_of
-from abduce.tables.table import Batch, Changes, Table, Target
+from abduce.tables.table import Batch, Changes, Stenciller, Table, Target
 
 CLOCKS_COMPARED = 12
 _OFFSET = re.compile(r"\d:\d\d(?:\.\d+)?\s?(?:Z|[-+]\d\d)")
@@ -124,8 +124,8 @@ class Widened(Table):
         batches = self.own.batches(self._needed(columns))
         return (WideBatch(batch.numbers, batch, self.extras) for batch in batches)
 
-    def condensed(self, columns: Sequence[int]) -> Iterator[WideBatch]:
-        batches = self.own.condensed(self._needed(columns))
+    def condensed(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[WideBatch]:
+        batches = self.own.condensed(self._needed(columns), stencils)
         return (WideBatch(batch.numbers, batch, self.extras) for batch in batches)
 
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
@@ -137,6 +137,12 @@ class Widened(Table):
 
     def takes_as_they_are(self, answers: list[str], target: Target) -> bool:
         return self.own.takes_as_they_are(answers, self._saved_as(target))
+
+    def written(self, answer: str, target: Target) -> str | None:
+        return self.own.written(answer, self._saved_as(target))
+
+    def is_own(self, place: int) -> bool:
+        return place not in self.extras
 
     def listing(self) -> str:
         return self.own.listing()

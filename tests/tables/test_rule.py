@@ -30,7 +30,7 @@ def test_a_file_is_plain_python_whatever_its_columns_are_called():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "newer abduce"),
+        ('"version": 1', '"version": 4', "newer abduce"),
         ('("name",)', "(3,)", "damaged"),
         ('("name",)', "open('made', 'w')", "not a rule"),
         ("def transform", "def", "not a rule"),

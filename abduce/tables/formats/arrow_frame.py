@@ -4,21 +4,23 @@ It is never changed. The copy shares the other columns, which are not converted.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import pyarrow as pa
 
 from abduce.errors import InputError
+from abduce.tables.background import ahead
 from abduce.tables.cells import UnfitError, text_of
+from abduce.tables.condensing import Condensed, condensed, is_codable
 from abduce.tables.formats.arrow import Arrays, ArrowTable
-from abduce.tables.table import FRAME_BATCH_ROWS, Changes, Target
+from abduce.tables.table import FRAME_BATCH_ROWS, Batch, Changes, Stenciller, Target
 
-CONDENSED_ROWS = 2**20
+CONDENSED_ROWS = 2**18
 _NOT_IN_ARROW = re.compile(r"\b(?:TIME WITH TIME ZONE|BIT|BIGNUM|VARINT)\b")
 
 
@@ -28,30 +30,6 @@ class Slice(Arrays):
 
     def array(self, column: int) -> Any:
         return _array(self.frame[:, column])
-
-
-@dataclass
-class Distinct(Slice):
-    """One row for each combination of values in some consecutive rows."""
-
-    start: int
-    codes: Any
-    """For each of those rows, the position of the one that stands for it."""
-
-    def size(self) -> int:
-        return len(self.codes)
-
-    def rows_at(self, positions: Collection[int]) -> Iterator[tuple[Any, int]]:
-        rows = np.flatnonzero(np.isin(self.codes, [*positions])) if positions else np.arange(0)
-        return zip((self.start + rows).tolist(), self.codes[rows].tolist(), strict=True)
-
-    def count(self, positions: Collection[int]) -> int:
-        if len(positions) == len(self.numbers):
-            return self.size()
-        return int(np.bincount(self.codes)[[*positions]].sum())
-
-    def count_filled(self, cells: list[Any]) -> int:
-        return self.count([at for at, cell in enumerate(cells) if cell != ""])
 
 
 class Frame(ArrowTable):
@@ -77,15 +55,22 @@ class Frame(ArrowTable):
             part = self._frame[start : start + FRAME_BATCH_ROWS]
             yield Slice(range(start, start + len(part)), part)
 
-    def condensed(self, columns: Sequence[int]) -> Iterator[Slice]:
-        try:
-            top = self._distinct(0, FRAME_BATCH_ROWS, columns) if len(self._frame) else None
-        except pa.ArrowNotImplementedError:  # lists, structs and the like
-            top = None
-        if not top or len(top.numbers) > top.size() / 2:
-            return self.batches(columns)
-        starts = range(0, len(self._frame), CONDENSED_ROWS)
-        return (self._distinct(start, CONDENSED_ROWS, columns) for start in starts)
+    def condensed(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[Batch]:
+        if all(is_codable(self.own_type(place)) for place in columns):
+            return ahead(self._condensed(columns, stencils))
+        return self.batches(columns)
+
+    def _condensed(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[Batch]:
+        start, size = 0, FRAME_BATCH_ROWS
+        while len(part := self._frame[start : start + size]):
+            whole, arrays = (
+                range(start, start + len(part)),
+                {p: _array(part[:, p]) for p in columns},
+            )
+            yield (batch := condensed(whole, arrays, partial(_picked, part, start), stencils()))
+            # Rows that are run one by one go in smaller batches, for every core to have one.
+            start, is_few = whole.stop, len(batch.numbers) <= len(whole) / 2
+            size = CONDENSED_ROWS if is_few else FRAME_BATCH_ROWS
 
     def own_type(self, place: int) -> Any:
         return _array(self._frame[:1, place]).type
@@ -104,9 +89,8 @@ class Frame(ArrowTable):
     def save(self, changes: Iterable[Changes], targets: Sequence[Target], path: Path) -> None:
         parts: list[list[Any]] = [[] for _ in targets]
         for batch, columns in changes:
-            for own, cells, target in zip(parts, columns, targets, strict=True):
-                made = self.merged(batch, cells, target)
-                own.append(_spread(made, batch.codes) if isinstance(batch, Distinct) else made)
+            for at, (cells, target) in enumerate(zip(columns, targets, strict=True)):
+                parts[at].append(self._column(batch, cells, target, at))
         copy = self._frame
         for own, target in zip(parts, targets, strict=True):
             name = self.names[target.place] if target.place < len(self.names) else target.name
@@ -118,16 +102,12 @@ class Frame(ArrowTable):
         else:
             self.copy = (copy.lazy(self._library) if self._is_lazy else copy).to_native()
 
-    def _distinct(self, start: int, size: int, columns: Sequence[int]) -> Distinct:
-        part, codes = self._frame[start : start + size], None
-        for place in columns:
-            coded = _coded(_array(part[:, place]))
-            codes = coded if codes is None else _coded(pa.array(codes.astype("i8") * size + coded))
-        assert codes is not None
-        # Codes are numbered as they first appear, so each is first where their maximum reaches it.
-        highest = np.maximum.accumulate(codes)
-        firsts = np.searchsorted(highest, np.arange(highest[-1] + 1, dtype=codes.dtype))
-        return Distinct((start + firsts).tolist(), part[firsts], start, codes)
+    def _column(self, batch: Any, cells: list[Any], target: Target, at: int) -> Any:
+        """The new cells of all the batch's rows, for the target that comes `at` some place."""
+        if not isinstance(batch, Condensed):
+            return self.merged(batch, cells, target)
+        assert isinstance(batch.own, Slice)
+        return batch.spread(self.merged(batch.own, cells, target), at)
 
     def _enum(self, target: Target) -> Any:
         """The column's type, if it has a fixed list of categories."""
@@ -145,16 +125,8 @@ def _array(series: Any) -> Any:
     return pa.array([text_of(value) or None for value in series.to_list()], pa.string())
 
 
-def _spread(array: Any, codes: Any) -> Any:
-    is_view = array.type == pa.string_view()  # which Arrow cannot take from
-    return (array.cast(pa.large_string()) if is_view else array).take(codes).cast(array.type)
-
-
-def _coded(array: Any) -> Any:
-    """A number from 0 for each value, which equal values share."""
-    plain = array.indices if pa.types.is_dictionary(array.type) else array
-    plain = plain.cast(pa.int8()) if plain.type == pa.null() else plain
-    return plain.dictionary_encode(null_encoding="encode").indices.to_numpy()
+def _picked(part: Any, start: int, rows: Any) -> Slice:
+    return Slice((start + rows).tolist(), part[rows])
 
 
 def _for_arrow(relation: Any) -> Any:

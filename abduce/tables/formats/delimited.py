@@ -12,15 +12,19 @@ from statistics import median_high
 from typing import Any, NamedTuple
 
 from abduce.errors import InputError
+from abduce.tables.background import ahead
 from abduce.tables.cells import FORMULA, UnfitError, composed
 from abduce.tables.formats.row_splice import Splicer, appended
 from abduce.tables.formats.text import MAX_ROW_CHARACTERS, TextFile, lines_of
 from abduce.tables.formats.totals import total_rows
-from abduce.tables.table import Batch, Changes, Header, Table, Target, find_header
+from abduce.tables.table import Batch, Changes, Header, Stenciller, Table, Target, find_header
 
 SEPARATORS = ",;\t|"
 CHUNK_ROWS = 256
 """Rows are parsed so many at a time, and dropped before the garbage collector has to visit them."""
+MIN_ARRAY_BYTES = 2**22
+"""A smaller file is done before NumPy and Arrow have been imported."""
+BLOCKS_AT_ONCE = 4
 
 
 class Shape(NamedTuple):
@@ -101,6 +105,19 @@ class Records(Batch):
         return len(self.raw) - sum(not "".join(row).strip() for row in suspects)
 
 
+@dataclass
+class _Reached:
+    """How far a file has been read."""
+
+    row: int
+    line: int
+    unread: str = ""
+    """The start of that row, and of any after it."""
+
+    def move(self, rows: int, lines: int, unread: str) -> None:
+        self.row, self.line, self.unread = self.row + rows, self.line + lines, unread
+
+
 class Delimited(Table):
     def __init__(
         self,
@@ -135,21 +152,21 @@ class Delimited(Table):
         self._special = re.compile(f'["\r\n{re.escape(self._separator)}]')
 
     def batches(self, columns: Sequence[int]) -> Iterator[Records]:
-        number, line, unfinished = len(self._top) + 1, len(lines_of("".join(self._top))) + 1, ""
-        skip = sum(map(len, self._top))
-        for block in self._file.blocks():
-            lines, rest, skip = lines_of(unfinished + block[skip:]), list[str](), 0
-            batch = self._batch(number, lines, columns)
-            if batch.read() != len(lines):
-                raw, rest = self._joined(lines, line)
-                (batch := self._batch(number, raw, columns)).read()
-            number, line = number + len(batch.raw), line + len(lines) - len(rest)
-            if batch.raw:
-                yield batch
-            if len(unfinished := "".join(rest)) > MAX_ROW_CHARACTERS:
-                break
-        if unfinished:
-            raise self._open_quote(line)
+        reached = self._below_the_header()
+        for block in self._file.blocks("".join(self._top)):
+            yield from self._records(block, columns, reached)
+        if reached.unread:
+            raise self._open_quote(reached.line)
+
+    def condensed(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[Batch]:
+        is_usual = self._separator in SEPARATORS and "".join(self._top).endswith("\n")
+        if is_usual and not self._padded and self._file.size >= MIN_ARRAY_BYTES:
+            return ahead(self._as_arrays(columns, stencils))
+        return self.batches(columns)
+
+    def written(self, answer: str, target: Target) -> str | None:
+        is_fit = self.takes_as_they_are([answer], target)
+        return self._in_rows([answer], target)[0] if is_fit else None
 
     def cell(self, answer: str, target: Target) -> str:
         if not self._file.holds(answer):
@@ -178,6 +195,12 @@ class Delimited(Table):
         with self._file.copy(path) as file:
             file.writelines(top)
             for batch, columns in changes:
+                if not isinstance(batch, Records):
+                    texts = map(self._in_rows, columns, targets)
+                    self._file.write_utf8(
+                        file, batch.spliced(dict(zip(places, texts, strict=True)))
+                    )
+                    continue
                 quoted = [*map(self._quoted, columns)]
                 for start in range(0, len(batch.raw), 4 * CHUNK_ROWS):
                     rows, *cells = (
@@ -189,6 +212,46 @@ class Delimited(Table):
                             rows = [*map(splicer.one, rows, own)]
                         text = "".join(rows)
                     file.write(text)
+
+    def _as_arrays(self, columns: Sequence[int], stencils: Stenciller) -> Iterator[Batch]:
+        """Blocks that have an irregular row are read as in `batches`, and so are the last rows."""
+        from abduce.tables.formats.row_arrays import Rows
+
+        reached, blocks = self._below_the_header(), self._file.utf8_blocks("".join(self._top))
+        while some := [*islice(blocks, BLOCKS_AT_ONCE)]:
+            data = b"".join([reached.unread.encode(), *some])
+            if rows := Rows.read(data, self._separator, len(self.names)):
+                yield rows.condensed(reached.row, columns, stencils())
+                reached.move(len(rows.ends), rows.lines, rows.rest)
+            else:
+                for block in some:
+                    yield from self._records(self._file.decoded(block), columns, reached)
+        yield from self._records("", columns, reached)
+        if reached.unread:
+            raise self._open_quote(reached.line)
+
+    def _below_the_header(self) -> _Reached:
+        return _Reached(len(self._top) + 1, len(lines_of("".join(self._top))) + 1)
+
+    def _records(self, block: str, columns: Sequence[int], reached: _Reached) -> Iterator[Records]:
+        """The rows that end in `block`, if any do."""
+        lines, rest = lines_of(reached.unread + block), list[str]()
+        batch = self._batch(reached.row, lines, columns)
+        if batch.read() != len(lines):
+            raw, rest = self._joined(lines, reached.line)
+            (batch := self._batch(reached.row, raw, columns)).read()
+        reached.move(len(batch.raw), len(lines) - len(rest), "".join(rest))
+        if batch.raw:
+            yield batch
+        if len(reached.unread) > MAX_ROW_CHARACTERS:
+            raise self._open_quote(reached.line)
+
+    def _in_rows(self, cells: list[Any], target: Target) -> list[Any]:
+        """Quoted, and those of a new column after a separator."""
+        quoted = self._quoted(cells)
+        if target.place < len(self.names):
+            return quoted
+        return [self._separator + (cell or "") for cell in quoted]
 
     def _quoted(self, cells: list[Any]) -> list[Any]:
         special = self._special.search

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,21 +41,49 @@ class TextFile:
         with self._opened("rt", encoding=self.encoding) as file:
             self._bom = _BOM if file.read(1) == _BOM else ""
 
-    def blocks(self) -> Iterator[str]:
+    @property
+    def size(self) -> int:
+        """In bytes, on disk."""
+        return self._path.stat().st_size
+
+    def blocks(self, top: str = "") -> Iterator[str]:
+        """The text after `top`, which is how it starts."""
         with self._opened("rt", encoding=self.encoding, newline="") as file:
-            file.read(len(self._bom))
+            file.read(len(self._bom + top))
             while block := file.read(BLOCK):
-                if len(rest := file.readline(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
-                    raise InputError(
-                        f"{self._label} has a line of over {MAX_ROW_CHARACTERS:,} characters"
-                    )
+                yield block + self._whole_line(file.readline(MAX_ROW_CHARACTERS))
+
+    def utf8_blocks(self, top: str) -> Iterator[bytes]:
+        """The same in UTF-8, for lines that end in LF. They may be invalid until `decoded`."""
+        if self.encoding != "utf-8":
+            yield from map(str.encode, self.blocks(top))
+            return
+        with self._opened("rb") as file:
+            file.read(len((self._bom + top).encode()))
+            while block := file.read(BLOCK):
+                rest = file.readline(4 * MAX_ROW_CHARACTERS)
+                self._whole_line(rest.decode(errors="ignore"))
                 yield block + rest
+
+    def decoded(self, block: bytes) -> str:
+        with self._explaining():
+            return block.decode()
 
     @contextmanager
     def copy(self, path: Path) -> Iterator[TextIO]:
         with path.open("w", encoding=self.encoding, newline="") as file:
             file.write(self._bom)
             yield file
+
+    def write_utf8(self, copy: TextIO, data: Any) -> None:
+        """Adds the text that `data`, a buffer, holds in UTF-8."""
+        if self.encoding != "utf-8":
+            copy.write(str(data, "utf-8"))
+            return
+        start = copy.tell()  # It flushes too.
+        copy.buffer.write(data)
+        if hasattr(os, "posix_fadvise"):  # Linux starts on the disk now, not at the final sync.
+            os.posix_fadvise(copy.fileno(), start, len(data), os.POSIX_FADV_DONTNEED)
 
     def holds(self, text: str) -> bool:
         try:
@@ -85,11 +114,20 @@ class TextFile:
                     )
         return "cp1252"
 
+    def _whole_line(self, line: str) -> str:
+        if len(line) >= MAX_ROW_CHARACTERS:
+            raise InputError(f"{self._label} has a line of over {MAX_ROW_CHARACTERS:,} characters")
+        return line
+
     @contextmanager
     def _opened(self, mode: str, **options: str) -> Iterator[Any]:
+        with self._explaining(), self._open(self._path, mode, **options) as file:
+            yield file
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with self._open(self._path, mode, **options) as file:
-                yield file
+            yield
         except UnicodeError:
             raise InputError(
                 f"{self._label} is not all {self.encoding} text: name its encoding with --encoding"
