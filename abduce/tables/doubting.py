@@ -19,9 +19,14 @@ _LINT = "# ruff: noqa: BLE001, ISC004, PLR0124, RUF100, S102"
 _LAST_LINE = "sure_or_none = _with_doubt()"
 _SECTION = re.compile(f"\n*^{re.escape(_COMMENT)}\n.*?^{re.escape(_LAST_LINE)}$", re.M | re.S)
 _FUNCTION = '''
+def composed(cell):
+    import unicodedata
+
+    return "" if cell is None or cell != cell else unicodedata.normalize("NFC", str(cell))
+
 def sure_or_none(*cells):
     """The answer for a row's cells, as text in the order of "columns" above. None in doubt."""
-    row = ["" if cell is None or cell != cell else str(cell) for cell in cells]
+    row = [composed(cell) for cell in cells]
     if len(row) != {columns}:
         raise TypeError(f"the rule takes {columns} cell(s) of a row, and got {{len(row)}}")
     if {is_empty}:

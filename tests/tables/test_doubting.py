@@ -37,7 +37,8 @@ def test_the_file_passes_ruff(exported):
 def test_an_accent_written_apart_from_its_letter_is_never_dropped(exported):
     sure_or_none = runpy.run_path(exported)["sure_or_none"]
     assert sure_or_none("\N{LATIN CAPITAL LETTER E WITH ACUTE}mile Zola") == "É.Z."
-    assert sure_or_none("E\N{COMBINING ACUTE ACCENT}mile Zola") is None
+    assert sure_or_none("E\N{COMBINING ACUTE ACCENT}mile Zola") == sure_or_none("Émile Zola")
+    assert sure_or_none("Q\N{COMBINING ACUTE ACCENT}mile Zola") is None
 
 
 def test_each_of_several_columns_has_its_own(cli):

@@ -1,7 +1,7 @@
 """From the candidates to one rule, with all that it takes to doubt it and to ask about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,8 @@ from abduce.search.source import standalone
 from abduce.search.text import candidates, chance, checks, exceptions, question, variants
 from abduce.search.text.candidates import Candidate
 from abduce.search.text.checks import Expectation
-from abduce.search.text.plain import plain, results
+from abduce.search.text.plain import plain
 from abduce.search.text.plain.awkward import awkward, with_loose_accents
-from abduce.search.text.primitives.strings import characters
 from abduce.search.text.problem import Problem
 from abduce.search.text.rows import Row, Rows, imagined
 from abduce.search.text.term import (
@@ -24,7 +23,6 @@ from abduce.search.text.term import (
     sentence,
     statements,
 )
-from abduce.tasks.syntax import parse_source
 
 MARGIN = 1.0
 """How much dearer than the best rule a rival may be."""
@@ -44,6 +42,7 @@ class Findings:
 
     problem: Problem
     ranked: list[Candidate]
+    _plain_forms: dict[tuple[int, ...] | None, str] = field(default_factory=dict)
 
     @property
     def best(self) -> Candidate:
@@ -102,23 +101,13 @@ class Findings:
 
     def _plain(self, places: Sequence[int] | None) -> str:
         """The best rule as it is shown, exported and run."""
-        problem = self.problem
-        rows = [*problem.inputs, *problem.unlabelled]
-        cells = {row[place] for row in rows for place in self.best.term.places}
-        has_loose_accents = any(len(characters(cell)) < len(cell) for cell in cells)
-        more = with_loose_accents(problem.inputs) if has_loose_accents else []
-        made = self._arguments([*awkward(problem.inputs), *more], places)
-        return plain(self._source(self.best.term, places), self._arguments(rows, places), made)
-
-    def _loose_accents(self) -> list[Expectation]:
-        """A check, if the plain form would part a letter from its accent on a row not yet seen."""
-        places = self.best.term.places
-        rows = with_loose_accents(self.problem.inputs)
-        given = results(parse_source(self._plain(places)), self._arguments(rows, places))
-        if all(map(lambda new, old: new in (old, None), given, Rows(rows).values(self.best.term))):
-            return []
-        whole = Move("{0}.isascii() or len(characters({0})) == len({0})", "", 0)
-        return [Expectation(whole.giving((), self.problem.column(place))) for place in places]
+        if (key := None if places is None else tuple(places)) not in self._plain_forms:
+            problem = self.problem
+            seen = [*problem.inputs, *problem.unlabelled]
+            rows = seen, awkward(problem.inputs), with_loose_accents(problem.inputs)
+            inputs = (self._arguments(own, places) for own in rows)
+            self._plain_forms[key] = plain(self._source(self.best.term, places), *inputs)
+        return self._plain_forms[key]
 
     def _arguments(self, rows: Sequence[Row], places: Sequence[int] | None) -> tuple[Any, ...]:
         """The distinct inputs of a function of these columns."""
@@ -216,7 +205,6 @@ class Findings:
     @cached_property
     def _expectations(self) -> list[Expectation]:
         found = checks.expectations(self.problem, self.best)
-        found += self._loose_accents() if self.best.term.places else []
         found += exceptions.unlike(self.problem, self.best.term.places, self.missed)
         return found if self.is_supported else [*found, checks.never(checks.TOO_FEW)]
 

@@ -49,6 +49,21 @@ def test_on_new_rows_it_is_right_or_fails():
         assert rounded(f"{hundredths / 100:.2f}") == f"{tenths // 10}.{tenths % 10}"
 
 
+@pytest.mark.parametrize("made", [lambda name: name, lambda name: [name, "x"]])
+def test_an_accent_written_apart_from_its_letter_is_kept_or_refused(made):
+    names = ["Ada Lovelace", "Li Wen", "Grace"]
+    _, initial = found([(made(name), f"{name[0]}.") for name in names])
+    assert initial(made("E\N{COMBINING ACUTE ACCENT}mile")) == "É."
+    with pytest.raises(ValueError, match="accent"):
+        initial(made("राम"))
+
+
+@pytest.mark.parametrize("first", ["E\N{COMBINING ACUTE ACCENT}", "\N{ANGSTROM SIGN}", "रा"])
+def test_letters_that_were_seen_uncomposed_stay_as_they_are(first):
+    _, initial = found([("Ada Lovelace", "A."), ("Li Wen", "L."), ("Grace", "G.")], [f"{first}m"])
+    assert initial(f"{first}m") == f"{first}."
+
+
 def test_text_from_the_examples_stays_text():
     tail = "\\d\" %s '\n"
     examples = [(word, word.upper() + tail) for word in ("ab", "cde", "fghi")]

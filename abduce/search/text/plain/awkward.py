@@ -8,6 +8,8 @@ from abduce.search.text.rows import Row, imagined
 
 _ACCENTS = str.maketrans("aeiouAEIOUBCDJMS", "àéîöüÀÉÎÖÜΒÇĐЖМŠ")
 _NUMBER = r"\d+(?:[.,]\d+)*"
+_ACCENTED_LETTERS = (r"[^\W\d_]", r"\b[^\W\d_]", r"[^\W\d_]\b")
+"""Every letter, the first of each word, and the last."""
 _EDITS = [
     ("(?s).+", ""),
     ("(?s)(?<=^.).*", ""),
@@ -30,6 +32,10 @@ def awkward(examples: Sequence[Row]) -> list[Row]:
 
 
 def with_loose_accents(examples: Sequence[Row]) -> list[Row]:
-    """Each letter followed by an accent of its own, which a plain form counts as a character."""
+    """Letters followed by an accent of their own, which a plain form counts as a character."""
     marked = r"\g<0>" + unicodedata.lookup("COMBINING ACUTE ACCENT")
-    return [tuple(re.sub(r"[^\W\d_]", marked, cell) for cell in row) for row in examples[:3]]
+    return [
+        tuple(re.sub(letters, marked, cell) for cell in row)
+        for row in examples[:3]
+        for letters in _ACCENTED_LETTERS
+    ]
