@@ -14,6 +14,10 @@ from typing import Any, Literal, TypeAlias
 CellType: TypeAlias = Literal["text", "formula", "number", "date", "time", "duration", "boolean"]
 """What a column's examples are. formula: text that a spreadsheet would run, typed on purpose."""
 
+UNREADABLE = "out of range"
+MAX_ZEROS = 400
+"""A number is written with an exponent only to spare more zeros than any float has."""
+
 # A sign or @ alone starts amounts, phone numbers and handles. It takes a call or a link to harm.
 FORMULA = re.compile(r"\s*(?:=|[-+@].*?(?:[A-Za-z]\d*\s*\(|[|!]))", re.DOTALL)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(\.[0-9]+)?")
@@ -42,8 +46,14 @@ def text_of(value: Any) -> str:
             return ""
         case float():  # the fewest digits that give this very number, with no exponent
             return f"{Decimal(repr(float(value) + 0.0)):f}".removesuffix(".0")
+        case Decimal() if value.is_nan():
+            return ""
+        case Decimal() if abs(value.adjusted()) > len(str(value)) + MAX_ZEROS:
+            return str(value)
         case Decimal():
             return f"{value:f}"
+        case int() if value.bit_length() > 64:  # str() refuses thousands of digits
+            return f"{Decimal(value):f}"
         case datetime() if value != value:  # NaT
             return ""
         case datetime():
@@ -55,7 +65,10 @@ def text_of(value: Any) -> str:
         case list() | dict():
             with suppress(TypeError, ValueError):  # keys that are not text
                 return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if type(value).__name__ == "NAType" else str(value)  # pandas may not be loaded
+    try:
+        return "" if type(value).__name__ == "NAType" else str(value)  # pandas may not be loaded
+    except ValueError:  # It holds such a number.
+        return UNREADABLE
 
 
 def composed(texts: list[str]) -> list[str]:

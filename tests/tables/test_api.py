@@ -137,3 +137,15 @@ def test_a_table_with_no_rows_gets_its_column():
     abduce.apply(write_rule("text"), "in.parquet", "new", out="out.parquet")
     for table in (pl.read_parquet("out.parquet"), abduce.apply("rule.py", empty, "new").table):
         assert table.schema == {"name": pl.String, "new": pl.String}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(Decimal("sNaN"), None), (Decimal("1E+999999999"), "1E+"), (10**5000, "100")],
+    ids=["signalling", "exponent", "long"],
+)
+def test_an_extreme_number_is_a_cell_like_any_other(value, text):
+    names, held = (pd.Series(cells, dtype=object) for cells in (["a", value], ["kept", value]))
+    frame, rule = pd.DataFrame({"name": names, "held": held}), write_rule("text[:3]")
+    assert pa.array(abduce.apply(rule, frame, "new").table["new"]).to_pylist() == ["a", text]
+    assert abduce.apply(rule, frame, "held").table["held"][1] is value

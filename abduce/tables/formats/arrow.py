@@ -8,10 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from abduce.tables.cells import CellType, UnfitError, composed, parsed
+from abduce.tables.cells import UNREADABLE, CellType, UnfitError, composed, parsed
 from abduce.tables.table import Batch, Table, Target
 
-UNREADABLE = "out of range"
 _NEW_TYPES = {
     "number": pa.float64(),
     "date": pa.timestamp("us"),

@@ -4,9 +4,10 @@ It does not go through narwhals, to keep its index, its dtypes and cells of any 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import time
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +18,18 @@ from abduce.tables.cells import CellType, UnfitError, parsed, type_of
 from abduce.tables.table import CLEAR, FRAME_BATCH_ROWS, Batch, Changes, Table, Target
 
 
+@contextmanager
+def _quiet_nans() -> Iterator[None]:
+    """pandas finds a NaN by comparing it, at which a signalling Decimal would raise."""
+    with localcontext(traps=[]):
+        yield
+
+
 @dataclass
 class Slice(Batch):
     frame: Any
 
+    @_quiet_nans()
     def values(self, column: int, at: Sequence[int] | None = None) -> list[Any]:
         series = self.frame.iloc[slice(None) if at is None else list(at), column]
         if str(series.dtype).lower() == "float32":  # through text, or 0.1 becomes 0.10000000149
@@ -79,6 +88,7 @@ class Frame(Table):
             else:
                 self.copy[target.name] = self._merged(cells, target)
 
+    @_quiet_nans()
     def _merged(self, cells: list[Any], target: Target) -> Any:
         own = self._existing(target).series
         merged = [was if new == "" else new for was, new in zip(own.tolist(), cells, strict=True)]
@@ -95,6 +105,7 @@ class Frame(Table):
             column = column.astype(own.dtype)
         return column
 
+    @_quiet_nans()
     def _existing(self, target: Target) -> _Existing:
         """An empty column's dtype is an accident, so it takes the rule's type instead."""
         if target not in self._columns:
