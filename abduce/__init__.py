@@ -1,7 +1,8 @@
 """Find the rule behind a few examples, in words and as a verified Python function."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from abduce.lazy import on_first_use
 
 if TYPE_CHECKING:
     from abduce.errors import AbduceError as AbduceError
@@ -95,12 +96,7 @@ _HOMES = {
     "fill": "tables",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'abduce' has no attribute {name!r}")
-    return getattr(import_module(f"abduce.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from abduce import DEFAULT_BUDGET_USD
@@ -59,21 +60,22 @@ def fill(
         place.require_output()
     run = Run(place, guess=guess, accept=accept or (), doubts=doubts)
     other = second_table(lookup, lookup_encoding, lookup_sheet, place, doubts)
-    sandbox.shared().warm()  # it starts while DSPy loads
+    sandbox.shared().warm()  # it starts while the search loads
 
-    from abduce.models import Models
-    from abduce.tables.preparing import Preparing
+    from abduce.tables.preparing import Preparing, models_for
 
     preparing = Preparing(place, columns, sources, examples or (), other)
-    models = Models(
-        model,
+    models = models_for(
+        bool(plan or use or dry_run),
+        budget or 0,
+        model=model,
         config=config,
-        budget=budget or 0,
         offline=offline,
         max_tokens=max_tokens,
         effort=effort,
     )
-    models.announce([] if dry_run else models.names)
+    if models:
+        models.announce([] if dry_run else models.names)
     swaps = options.swaps(use)
     asker = TerminalAsker()
     can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not (as_json or dry_run)
@@ -86,7 +88,8 @@ def fill(
     if dry_run:
         _preview(preparing.fillings, as_json)
         return
-    with interruptible(models.budget), table_show.progress(status) as asker.display:
+    waiting = interruptible(models.budget) if models else nullcontext()
+    with waiting, table_show.progress(status) as asker.display:
         preparing.learn()
         result = run.write(preparing.columns, asker if can_ask and not guess else None)
     finish(result, place, export, guess=guess, as_json=as_json, fail_on_doubt=fail_on_doubt)

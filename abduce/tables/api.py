@@ -69,23 +69,29 @@ def fill(
     Example:
         result = abduce.fill(people, "last", examples={"Ada Lovelace": "Lovelace", ...})
     """
-    from abduce.models import Models
-    from abduce.tables.preparing import Preparing
+    from abduce.tables.preparing import Preparing, models_for
 
     columns, sources = _columns(column), _names(sources)
     place = Place(table, [*columns, *sources], **file)
     place.require_output()
     run = Run(place, guess=guess, accept=accept, doubts=doubts)
     preparing = Preparing(place, columns, sources, examples, _second(lookup, place, doubts))
-    models = Models(
-        model, config=config, budget=budget, offline=offline, max_tokens=max_tokens, effort=effort
+    models = models_for(
+        bool(plan or use),
+        budget,
+        model=model,
+        config=config,
+        offline=offline,
+        max_tokens=max_tokens,
+        effort=effort,
     )
     try:
         preparing.search(models, plan, seed, context, use=use)
         preparing.learn()
         return run.write(preparing.columns)
     finally:
-        models.budget.halt(StoppedError("interrupted"))  # in case threads are still waiting
+        if models:
+            models.budget.halt(StoppedError("interrupted"))  # in case threads are still waiting
 
 
 def apply(

@@ -5,16 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pprint import pformat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from abduce import sandbox
 from abduce.errors import NoRuleError, StoppedError
-from abduce.models import Models
-from abduce.programs import Result, Runtime, Solver
-from abduce.programs.api import PlanLike, build_solver, solver_for
 from abduce.programs.candidate import Call, Candidate
 from abduce.programs.export import exported
-from abduce.programs.plan import DEFAULT_PLAN
 from abduce.search import Rule
 from abduce.search.confidence import Check, Confidence, Rival
 from abduce.search.text import MIN_SUPPORT, unread_checks
@@ -27,6 +23,11 @@ from abduce.tables.rule import TableRule
 from abduce.tables.searching import Sources
 from abduce.tables.table import listed
 from abduce.tasks import Task
+
+if TYPE_CHECKING:
+    from abduce.models import Models
+    from abduce.programs import Result, Solver
+    from abduce.programs.api import PlanLike
 
 EXAMPLES_SHOWN = 12
 FAILURES_ADDED = 4
@@ -52,13 +53,14 @@ class Learner:
     def __init__(
         self,
         sources: Sources,
-        models: Models,
-        plan: PlanLike | None,
+        models: "Models | None",
+        plan: "PlanLike | None",
         seed: int,
         context: str = "",
         opens_account: bool = True,
     ) -> None:
-        self.sources, self.models = sources, models
+        self.sources, self._models = sources, models
+        self._has_a_model = bool(models and models.names)
         self._context = f"The answers are the column {sources.target!r}. {context}".strip()
         self.results: list[Result] = []
         self._plan, self._seed = plan, seed
@@ -77,10 +79,14 @@ class Learner:
             used |= Counter(call._replace(cached=False) for call in result.receipts)
         return [*used.elements()]
 
-    def solver(self, task: Task) -> Solver:
+    def solver(self, task: Task) -> "Solver":
         """The first task names the budget's account."""
+        from abduce.programs import Runtime
+        from abduce.programs.api import build_solver, solver_for
+        from abduce.programs.plan import DEFAULT_PLAN
+
         if not self._solver:
-            runtime = Runtime(self.models, seed=self._seed, search=lambda _: self._offered)
+            runtime = Runtime(self._models, seed=self._seed, search=lambda _: self._offered)
             if self._opens_account:
                 self._solver = solver_for(task, self._plan, runtime)
             else:  # Another column has opened it, and one budget covers both.
@@ -92,7 +98,7 @@ class Learner:
         searched = self.sources.search(examples)
         # Where a general rule is in doubt, only an example helps: a model would guess too.
         stands = searched and searched.is_general and not searched.has_exceptions
-        if searched and (stands or not self.models.names):
+        if searched and (stands or not self._has_a_model):
             return self._offering(searched)
         if not (view := self._evident(examples, searched)):
             return self._offering(searched)  # type: ignore[arg-type]
@@ -110,7 +116,7 @@ class Learner:
             own = searched.candidate
             self._offered = [Rule(own.rule, searched.rule.program, 0, (True,) * len(task.test))]
         # The default plan would only find that the search has spoken.
-        for _ in range(ROUNDS if self._plan or (self.models.names and not offered) else 0):
+        for _ in range(ROUNDS if self._plan or (self._has_a_model and not offered) else 0):
             result = self.solver(task)(task=task, need_function=True, on_stage=on_stage)
             self.results.append(result)
             if not (found := self._written(result, request, examples)):
@@ -141,7 +147,7 @@ class Learner:
         return Request(view, shown, view.task(shown, test, self._context), searched, offered=True)
 
     def _written(
-        self, result: Result, request: Request, examples: Sequence[Example]
+        self, result: "Result", request: Request, examples: Sequence[Example]
     ) -> Fitted | None:
         """The best of a model's programs. They and a rule of the search are each other's rivals."""
         view, searched = request.view, request.searched
@@ -192,7 +198,7 @@ class Learner:
     def _evident(self, examples: Sequence[Example], searched: Fitted | None) -> View | None:
         """The columns to show a model. None if that is not plain, and the search has a rule."""
         everything = range(len(self.sources.names))
-        if self.sources.named or len(everything) == 1 or not self.models.names:
+        if self.sources.named or len(everything) == 1 or not self._has_a_model:
             return self.sources.view(everything)
         if places := columns.evident(examples):
             return self.sources.view(places)
@@ -227,7 +233,7 @@ class Learner:
         for last in self.results[-1:]:
             parts += [f"A sample was lost: {cause}" for cause in last.failures][:1]
             parts += last.notes
-        if not self.models.names:
+        if not self._has_a_model:
             parts.append("Add an example, or name a model with --model.")
         return " ".join(parts)
 
@@ -250,7 +256,7 @@ def _may_be_a_rule(lead: Candidate, task: Task) -> bool:
     return not (given and sandbox.audit(sandbox.shared(), lead.program, given, task.test).fault)
 
 
-def _listed(view: View, result: Result, examples: Sequence[Example]) -> list[Fitted]:
+def _listed(view: View, result: "Result", examples: Sequence[Example]) -> list[Fitted]:
     """From programs that only list what they were shown: a table of those rows, and of no other."""
     typed = {view.input(item.cells): item.output for item in examples}
     given: dict[object, set[str]] = {}

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from abduce import DEFAULT_BUDGET_USD
 from abduce.errors import InputError, NoRuleError
-from abduce.models import Models
-from abduce.programs import Runtime
-from abduce.programs.api import PlanLike, build_solver
-from abduce.programs.plan import DEFAULT_PLAN
-from abduce.programs.swaps import Use
+from abduce.models.config import DEFAULT_PATH
 from abduce.tables import passes
 from abduce.tables.applying import Applying
 from abduce.tables.choices import FIRST_EXAMPLES, Asker
@@ -26,6 +23,21 @@ from abduce.tables.sampling import Sampling
 from abduce.tables.searching import Sources
 from abduce.tables.table import Target, folded
 from abduce.tables.widened import Widened
+
+if TYPE_CHECKING:
+    from abduce.models import Models
+    from abduce.programs.api import PlanLike
+    from abduce.programs.swaps import Use
+
+
+def models_for(is_planned: bool, budget: float, **options: Any) -> "Models | None":
+    """None if nothing speaks of a model or a plan. Then the search is all, and needs no DSPy."""
+    is_given = any(value is not None and value is not False for value in options.values())
+    if not (is_planned or is_given or budget != DEFAULT_BUDGET_USD or DEFAULT_PATH.exists()):
+        return None
+    from abduce.models import Models
+
+    return Models(budget=budget, **options)
 
 
 class Preparing:
@@ -75,15 +87,19 @@ class Preparing:
 
     def search(
         self,
-        models: Models,
-        plan: PlanLike | None = None,
+        models: "Models | None",
+        plan: "PlanLike | None" = None,
         seed: int = 0,
         context: str | None = None,
         asker: Asker | None = None,
-        use: Use = None,
+        use: "Use" = None,
     ) -> None:
         """Reads the table and settles what each column would ask a model. It sends nothing."""
         if plan or use:  # once for all columns, so that a change of model is stated once
+            from abduce.programs import Runtime
+            from abduce.programs.api import build_solver
+            from abduce.programs.plan import DEFAULT_PLAN
+
             plan = build_solver(plan or DEFAULT_PLAN, Runtime(models), use)
         passes.sample([*self._samplings.values()])
         if asker:
@@ -102,7 +118,7 @@ class Preparing:
             )
             with self._working_on(filling):
                 filling.search()
-        if self.fillings and models.names:  # It opens the account that all the columns draw on.
+        if self.fillings and models and models.names:  # It opens the account of all the columns.
             self.fillings[0].learner.solver(self.fillings[0].request.task)
 
     def learn(self) -> None:

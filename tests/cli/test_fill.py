@@ -212,3 +212,11 @@ def test_a_model_is_told_the_column_and_the_context(cli, serve):
     sorted_table(many_names(5))
     cli(*FILL, "--context", "Anagram keys")
     assert "'initials'. Anagram keys" in model.requests[0].text
+
+
+def test_with_no_model_it_loads_neither_dspy_nor_arrays(spawn):
+    write_csv(PEOPLE)
+    imported = spawn(*FILL, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
+    modules = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
+    assert last_column() == INITIALS and "typer" in modules
+    assert modules.isdisjoint(["dspy", "numpy", "pyarrow"])
