@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import time
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from abduce.tables.table import CLEAR, FRAME_BATCH_ROWS, Batch, Changes, Table, 
 @contextmanager
 def _quiet_nans() -> Iterator[None]:
     """pandas finds a NaN by comparing it, at which a signalling Decimal would raise."""
-    with localcontext(traps=[]):
+    with localcontext(Context(traps=[])):
         yield
 
 
