@@ -1,7 +1,8 @@
 """apply beside Polars' map_elements and pandas' apply, which run the same exported function.
 
 Each case has two rows. In the first, the peers run the bare `transform`, which checks nothing. In
-the second they run `sure_or_none`, which doubts the same rows as `apply`.
+the second they run `sure_or_none`, which doubts the same rows as `apply`. That takes minutes, so it
+is timed on a tenth of the rows and multiplied by ten.
 
 python -m benchmarks.table_peers [ROWS]
 """
@@ -28,7 +29,7 @@ from benchmarks.tables import names
 Function = Callable[[str], str | None]
 
 ROUNDS = 5
-ENOUGH_SECONDS = 1.5
+ENOUGH_SECONDS = 1.0
 EXAMPLES = 6
 
 
@@ -61,62 +62,61 @@ def jobs(size: int) -> dict[str, tuple[list[str], Callable[[str], str]]]:
     }
 
 
-def _timed(name: str, inputs: list[str], answer: Callable[[str], str]) -> list[Row]:
+def _timed(name: str, inputs: list[str], answer: Callable[[str], str]) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        rule, table, out = (Path(folder, file) for file in ("rule.py", "in.csv", "out.csv"))
-        frame = pl.DataFrame({"id": range(len(inputs)), "text": inputs})
-        frame.write_csv(table)
-        for_pandas = pd.read_csv(table, dtype={"text": str})
+        rule, out = Path(folder, "rule.py"), Path(folder, "out.csv")
+        whole = Peers(inputs, Path(folder, "whole.csv"), out)
+        tenth = Peers(inputs[: len(inputs) // 10], Path(folder, "tenth.csv"), out)
         examples = {text: answer(text) for text in inputs[:EXAMPLES]}
-        abduce.fill(frame[:2000], "new", sources="text", examples=examples).export(rule)
+        abduce.fill(whole.frame[:2000], "new", sources="text", examples=examples).export(rule)
         exported = runpy.run_path(str(rule))
-
-        def by_polars(function: Function, frame: pl.DataFrame = frame) -> pl.DataFrame:
-            return frame.with_columns(new=frame["text"].map_elements(function, pl.String))
-
-        def by_pandas(function: Function, frame: pd.DataFrame = for_pandas) -> pd.DataFrame:
-            return frame.assign(new=frame["text"].apply(function))
-
-        def read_by_polars(path: Path) -> pl.DataFrame:
-            return pl.read_csv(path, schema_overrides={"text": pl.String})
-
-        abduce.apply(rule, table, "new", out=out)
-        wanted = by_polars(exported["sure_or_none"])
-        if not all(
-            map(wanted.equals, [abduce.apply(rule, frame, "new").table, read_by_polars(out)])
-        ):
-            raise AssertionError("apply and map_elements gave different columns")
-        return [
-            *_rows(
-                f"apply, {name}, {len(inputs):,} rows of Polars",
-                exported,
-                lambda: abduce.apply(rule, frame, "new"),
-                by_polars,
-                by_pandas,
-            ),
-            *_rows(
-                f"apply, {name}, {len(inputs):,} rows of CSV",
-                exported,
-                lambda: abduce.apply(rule, table, "new", out=out),
-                lambda function: by_polars(function, read_by_polars(table)).write_csv(out),
-                lambda function: by_pandas(
-                    function, pd.read_csv(table, dtype={"text": str})
-                ).to_csv(out, index=False),
-            ),
-        ]
+        own = {
+            "Polars": lambda: abduce.apply(rule, whole.frame, "new").table,
+            "CSV": lambda: abduce.apply(rule, whole.path, "new", out=out).table,
+        }
+        wanted = tenth.by_polars(exported["sure_or_none"], tenth.frame)
+        for made in (own["Polars"](), pl.read_csv(own["CSV"](), schema=wanted.schema)):
+            if not made[: len(wanted)].equals(wanted):
+                raise AssertionError("apply and map_elements gave different columns")
+        for kind, call in own.items():
+            job, seconds = f"apply, {name}, {len(inputs):,} rows of {kind}", _median_seconds(call)
+            for function, peers, scale in (("transform", whole, 1), ("sure_or_none", tenth, 10)):
+                calls = peers.calls(exported[function])[kind]
+                polars, pandas = (scale * _median_seconds(call) for call in calls)
+                theirs = f"{function}: {polars:.2f} s by map_elements, {pandas:.2f} s by pandas"
+                yield Row(job, f"{seconds:.2f} s", theirs, f"{seconds / min(polars, pandas):.2f}x")
 
 
-def _rows(
-    job: str,
-    exported: dict[str, Function],
-    own: Callable[[], object],
-    *peers: Callable[[Function], object],
-) -> Iterator[Row]:
-    seconds = _median_seconds(own)
-    for name in ("transform", "sure_or_none"):
-        polars, pandas = (_median_seconds(partial(peer, exported[name])) for peer in peers)
-        theirs = f"{name}: {polars:.2f} s by map_elements, {pandas:.2f} s by pandas"
-        yield Row(job, f"{seconds:.2f} s", theirs, f"{seconds / min(polars, pandas):.2f}x")
+class Peers:
+    """A table in each library and in a file, and how a user of each would add the column."""
+
+    def __init__(self, inputs: list[str], path: Path, out: Path) -> None:
+        self.path, self._out = path, out
+        self.frame = pl.DataFrame({"id": range(len(inputs)), "text": inputs})
+        self.frame.write_csv(path)
+        self._for_pandas = self._read_by_pandas()
+
+    def calls(self, function: Function) -> dict[str, list[Callable[[], object]]]:
+        """By Polars, then by pandas."""
+        polars, pandas = partial(self.by_polars, function), partial(self._by_pandas, function)
+        return {
+            "Polars": [lambda: polars(self.frame), lambda: pandas(self._for_pandas)],
+            "CSV": [
+                lambda: polars(pl.read_csv(self.path, schema=self.frame.schema)).write_csv(
+                    self._out
+                ),
+                lambda: pandas(self._read_by_pandas()).to_csv(self._out, index=False),
+            ],
+        }
+
+    def by_polars(self, function: Function, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.with_columns(new=frame["text"].map_elements(function, pl.String))
+
+    def _by_pandas(self, function: Function, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.assign(new=frame["text"].apply(function))
+
+    def _read_by_pandas(self) -> pd.DataFrame:
+        return pd.read_csv(self.path, dtype={"text": str})
 
 
 def _median_seconds(call: Callable[[], object]) -> float:
