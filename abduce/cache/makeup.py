@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from abduce.cache.store import digest
 
 _PLAIN = str, int, float, bool, bytes, PurePath, type(None)
-_LIBRARIES = {"abduce", "builtins", "dspy", "pydantic"}
+_LIBRARIES = {"abduce", "builtins", "dspy", "pydantic", "typing"}
 """Their code changes only with their versions."""
 _NOT_SETTINGS = {"runtime", "history", "callbacks", "seen", "fitted_with"}
 """Attributes of DSPy's modules and of abduce's that differ between two runs of one program."""
