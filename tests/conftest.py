@@ -1,15 +1,29 @@
+import gc
 import json
 import os
 import subprocess
 import sys
+from functools import cache
 
 import pytest
+import typer.main
 from hypothesis import settings
 
 from tests.scripted import ScriptedModel
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+# Or each of the processes that tests start would compile abduce afresh, in a third of a second.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Typer builds every command from its signature on each call, and `cli` makes hundreds of calls.
+typer.main.get_command = cache(typer.main.get_command)
+
+
+def pytest_collection_finish():
+    """The collector would otherwise keep going through every library that the tests import."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
