@@ -29,4 +29,4 @@ def synthesize(task: Task) -> list[Rule]:
     if not find_spec(module):
         return []
     own = import_module(module)
-    return despite_a_slip(task, own.synthesize(task), own.synthesize_quickly, own.SLIP_COST)
+    return despite_a_slip(task, own.synthesize, own.SLIP_COST)

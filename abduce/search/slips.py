@@ -1,7 +1,7 @@
 """Finds the rule that all examples but one support, since that one may hold a slip."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -15,19 +15,23 @@ MIN_EXAMPLES = 4
 """With fewer, the others could not outvote the odd one."""
 SMALL = 4
 """A slip that changes no more characters than this is taken for a typo."""
+EFFORT = 0.4
+"""All the searches for a slip together may do this share of one search's work."""
+
+Search = Callable[[Task, float], list[Rule]]
+"""A synthesizer, given the share of its usual work that it may do."""
 
 
-def despite_a_slip(
-    task: Task, fitting: Sequence[Rule], search: Callable[[Task], list[Rule]], slip_cost: float
-) -> list[Rule]:
+def despite_a_slip(task: Task, search: Search, slip_cost: float) -> list[Rule]:
     """The rules that fit every example, unless a far simpler one fits all but one.
 
     `slip_cost` is what a rule of this kind must save, at the least, to be worth missing a typo.
     """
+    fitting = search(task, 1.0)
     count, dearest = len(task.train), fitting[0].cost if fitting else float("inf")
     is_sure = bool(fitting and task.test) and all(fitting[0].sure)
     if count < MIN_EXAMPLES or dearest <= slip_cost * (3 if is_sure else 1):
-        return list(fitting)
+        return fitting
     found: list[tuple[float, Rule]] = []
     parts = 3 if count >= 6 else 4
     for part in range(parts):  # One part holds the slip, so the search without it is clean.
@@ -35,22 +39,22 @@ def despite_a_slip(
         held = tuple(pair.input for pair in task.train[part::parts][:8])
         if len({task.kind.key(pair.output) for pair in kept}) == 1:
             continue
-        for rule in search(replace(task, train=kept, test=held + task.test[:8])):
+        for rule in search(replace(task, train=kept, test=held + task.test[:8]), EFFORT / parts):
             if miss := _only_miss(task, rule):
                 odd, is_small = miss
                 cost = rule.cost + slip_cost * (1 if is_small else 2)
                 found.append((cost, replace(rule, sure=(), odd=odd)))
-                if cost < dearest and (is_small or (rule.sure and all(rule.sure))):
+                if cost < dearest and rule.sure and all(rule.sure):
                     return [found[-1][1]]
     cost, best = min(found, key=lambda pair: pair[0], default=(dearest, None))
-    return [best] if best and cost < dearest else list(fitting)
+    return [best] if best and cost < dearest else fitting
 
 
 def _only_miss(task: Task, rule: Rule) -> tuple[int, bool] | None:
     """The one example that the rule answers differently, and whether it does so only slightly."""
     namespace: dict[str, Any] = {}
     exec(rule.program, namespace)
-    answers = [_answer(task, namespace["transform"], pair.input) for pair in task.train]
+    answers = [answer_key(task, namespace["transform"], pair.input) for pair in task.train]
     wanted = [task.kind.key(pair.output) for pair in task.train]
     missed = [at for at, answer in enumerate(answers) if answer != wanted[at]]
     if len(missed) != 1 or (given := answers[missed[0]]) is None:
@@ -64,7 +68,7 @@ def _only_miss(task: Task, rule: Rule) -> tuple[int, bool] | None:
     return missed[0], changed <= SMALL
 
 
-def _answer(task: Task, function: Callable[[Any], Any], given: Value) -> str | None:
+def answer_key(task: Task, function: Callable[[Any], Any], given: Value) -> str | None:
     if task.kind.takes_array:
         import numpy
 

@@ -107,7 +107,7 @@ def test_functions_of_lists_of_numbers_are_found(rule):
 @settings(max_examples=8)
 def test_whatever_is_found_for_any_json_reproduces_the_examples(pairs):
     task = make_task(pairs, kind="value", allow_contradictions=True)
-    for rule in value_search.synthesize(task, rounds=1):
+    for rule in value_search.synthesize(task, effort=0.04):
         exec(rule.program, namespace := {})
         key = task.kind.key
         assert [key(namespace["transform"](x)) for x, _ in pairs] == [key(y) for _, y in pairs]

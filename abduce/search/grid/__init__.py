@@ -91,18 +91,17 @@ def _rank(programs: list[Program], tests: list[Grid], seen: list[list[object]]) 
     return sorted(ranked, key=lambda entry: entry.cost)
 
 
-def synthesize_quickly(task: Task) -> list[Rule]:
-    return synthesize(task, SEARCH_WORK / 3)
+def synthesize(task: Task, effort: float = 1.0) -> list[Rule]:
+    """The rules that fit the training examples and run on the test inputs, best first.
 
-
-def synthesize(task: Task, effort: float = SEARCH_WORK) -> list[Rule]:
-    """The rules that fit the training examples and run on the test inputs, best first."""
+    `effort` is the share of the usual work that it may do.
+    """
     inputs, outputs = ([np.array(grid) for grid in side] for side in zip(*task.train, strict=True))
     tests, information = [np.array(grid) for grid in task.test], _information(inputs, outputs)
     seen = [*map(_traits, inputs, outputs)]
     side = max(max(grid.shape) for grid in [*inputs, *outputs, *tests])
     # A program that is nearly as long as a list of the outputs explains nothing.
-    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST), side, effort)
+    rounds = _programs(inputs, outputs, min(information * 0.6, DEAREST), side, effort * SEARCH_WORK)
     if not (ranked := next(filter(None, (_rank(found, tests, seen) for found in rounds)), [])):
         return []
     # Answers that many programs give are likelier than the cost of any one of them says.

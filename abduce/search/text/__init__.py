@@ -26,10 +26,6 @@ __all__ = [
 SLIP_COST = 4.0
 
 
-def synthesize_quickly(task: Task) -> list[Rule]:
-    return synthesize(task, effort=0.15)
-
-
 def synthesize(task: Task, effort: float = 1.0) -> list[Rule]:
     """The best rule, then the plausible rivals that answer some test input differently."""
     if not (found := examine(replace(Problem.of(task), effort=effort))):

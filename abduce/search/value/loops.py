@@ -1,276 +1,162 @@
-"""Lists and objects made by a loop over the input's: keep some items, sort them, change each."""
+"""Lists made by a loop over another: keep some of its items, and change each."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, chain, islice, pairwise
+from typing import Any, NamedTuple
 
-from abduce.search.value import conditions
-from abduce.search.value.scope import MAX_DEPTH, Loop, Scope
-from abduce.search.value.solver import ONE_BRANCH, PLAIN, Goal, exactly
-from abduce.search.value.term import Op, Term, best_of, encoded
-from abduce.tasks import Value
+from abduce.search.value.catalogue import LENGTH, MAPS
+from abduce.search.value.conditions import mask
+from abduce.search.value.goal import GLANCE, ONE_BRANCH, Goal
+from abduce.search.value.scope import Scope
+from abduce.search.value.term import FIELD, Op, Term, likeness, variable
 
-MAX_TRIES = 3
-"""Arrangements of one source's items for which a rule is sought."""
-
-
-class Items(NamedTuple):
-    """The items that one loop, or two nested ones, go over."""
-
-    loops: tuple[Loop, ...]
-    spans: list[Sequence[int]]
-    """For each row of the goal, the rows of its items in the innermost scope."""
+MAX_DEPTH = 2
+_OUTER = Op(FIELD, 1, "_0", "{0}")
 
 
-class Arrangement(NamedTuple):
-    rows: list[list[int]]
-    """For each row of the goal, the items that it keeps, in order."""
+class Loop:
+    """The items of a list or object, from every row of a scope, as the rows of another."""
+
+    def __init__(self, outer: Scope, source: Term) -> None:
+        kind = dict if dict in map(type, source.values) else list
+        parts: list[Any] = [own if type(own) is kind else kind() for own in source.values]
+        self.spans = [range(*ends) for ends in pairwise(accumulate(map(len, parts), initial=0))]
+        entries = [entry for p in parts for entry in (p.items() if kind is dict else enumerate(p))]
+        places, items = [place for place, _ in entries], [item for _, item in entries]
+        suffix, the, effort = "2" * outer.depth, "the" + " inner" * outer.depth, outer.effort
+        self.item = variable(f"item{suffix}", f"{the} item", items)
+        self.source, self.clause = source, f"for key{suffix}, item{suffix} in _0.items()"
+        own = [variable(f"key{suffix}", f"{the} key", places)]
+        if kind is list:
+            self.clause = f"for index{suffix}, item{suffix} in enumerate(_0)"
+            own = [variable(f"index{suffix}", f"{the} index", places, 2)]
+            own += [variable(f"index{suffix} + 1", f"{the} place", [n + 1 for n in places], 2)]
+        known = [term for term in outer.terms["all"][:150] if term.is_local or term.args]
+        if effort.is_numeric:
+            known = [t for t in known if t.cost == 1 or list not in map(type, t.values)][:10]
+        for term in dict.fromkeys([*known[:40], source]):
+            values = [term.values[row] for row, span in enumerate(self.spans) for _ in span]
+            own.append(Term(_OUTER, [term], values))
+            own[-1].is_local = False
+        effort.left -= 500 + len(own) * len(items) / 10
+        self.scope = Scope([self.item, *own], effort, outer.depth + 1).grow(4000 + 80 * len(items))
+
+
+class Plan(NamedTuple):
+    """A loop without its body."""
+
+    loop: Loop
+    rows: list[Any]  # For each row of the goal, the items that it keeps.
     test: Term | None = None
-    order: Term | None = None
-    descending: bool = False
-    cut: int | None = None
+    widths: list[int] | None = None  # How many items each one gives, unless that is one.
 
     @property
     def cost(self) -> float:
-        ordering = self.order.cost + 2 + self.descending / 2 if self.order else 0
-        return (self.test.cost + 1 if self.test else 0) + ordering + 4 * bool(self.cut)
+        return self.around(self.loop.item).cost - self.loop.item.cost
+
+    def around(self, body: Term) -> Term:
+        clause, words = self.loop.clause, "{1} for each item of {0}"
+        op = Op("", 1, f"[_1 {clause}]", f"({words})")
+        if self.test:
+            op = Op("", 2, f"[_1 {clause} if _2]", f"({words} where {{2}})")
+        elif self.widths:
+            op = Op("", 3, f"[part {clause} for part in _1]", f"(the items of {words})")
+        return Term(op, [self.loop.source, body, *filter(None, [self.test])])
+
+    def promise(self, goal: Goal) -> float:
+        items = (self.loop.item.values[at] for at in chain(*self.rows))
+        return 10 * likeness(islice(items, 50), chain(*goal.values)) - self.cost
+
+    def completed(self, goal: Goal, depth: int) -> Term | None:
+        wanted = {}
+        for rows, output in zip(self.rows, map(iter, goal.values), strict=True):
+            for at in rows:
+                wanted[at] = [*islice(output, self.widths[at])] if self.widths else next(output)
+        body = goal.part(wanted, self.cost, depth, scope=self.loop.scope)
+        return body and self.around(body)
 
 
 def looped(goal: Goal) -> Iterator[Term | None]:
-    if goal.scope.depth >= MAX_DEPTH or not any(goal.values) or goal.limit < 5:
-        return
-    is_object = goal.types == {dict}
-    lists = [[*map(list, value.items())] if is_object else value for value in goal.values]
-    plans = []
-    for items in _sources(goal, lists):
-        scope, base = items.loops[-1].scope, sum(loop.source.cost + 1 for loop in items.loops)
-        if base + 1 > goal.limit or scope.effort.left <= 0:
-            continue
-        marks = _marks(scope, lists)
-        for arranged, is_marked in islice(_arrangements(goal, items, lists, marks), MAX_TRIES):
-            plans.append((base + arranged.cost + 6 * (not is_marked), base, items, arranged))
-            if is_marked and arranged.cost + base < 8 and goal.depth:
-                yield from _attempt(goal, lists, *plans.pop()[1:])
-    for _, *plan in sorted(plans, key=lambda plan: plan[0])[: int(6 * goal.scope.effort.breadth)]:
-        yield from _attempt(goal, lists, *plan)  # type: ignore[arg-type]
+    """Glances at many plans, then works on the cheapest few."""
+    unsolved, effort, half = [], goal.effort, goal.effort.left * 0.6
+    for plan in _plans(goal) if goal.scope.depth < MAX_DEPTH and any(goal.values) else ():
+        yield (found := plan.completed(goal, GLANCE))
+        unsolved += [plan] * (not found)
+        if effort.left < half:
+            break
+    unsolved.sort(key=lambda plan: -plan.promise(goal))
+    for plan in unsolved[: 4 * effort.round]:
+        if plan.cost + 4 <= goal.limit:
+            with effort.share(0.6):
+                plan.loop.scope.grow(effort.left / 3)
+                found = plan.completed(goal, ONE_BRANCH)
+            yield found
 
 
-def _attempt(
-    goal: Goal, lists: list[list[Value]], base: float, items: Items, arranged: Arrangement
-) -> Iterator[Term | None]:
-    scope, spent = items.loops[-1].scope, base + arranged.cost
-    if spent + 1 > goal.limit:
-        return
-    if spent <= 6:
-        scope.grow(
-            min(scope.effort.left / (3 if scope.effort.is_numeric else 8), 400_000 / spent**1.5)
-        )
-    pairs = zip(arranged.rows, lists, strict=True)
-    wanted = {row: item for rows, own in pairs for row, item in zip(rows, own, strict=True)}
-    parts = (
-        [{row: pair[at] for row, pair in wanted.items()} for at in (0, 1)]
-        if dict in goal.types
-        else [wanted]
-    )
-    bodies = []
-    for part in parts:
-        with scope.effort.share(0.6 if scope.effort.is_numeric else 1):
-            body = goal.part(
-                part,
-                spent,
-                ONE_BRANCH if spent <= 4 or not scope.effort.is_numeric else PLAIN,
-                scope,
-            )
-        if not body:
-            yield None
+def counted(goal: Goal) -> Iterator[Term | None]:
+    """How many items of a list meet a condition."""
+    for source in _sources(goal) if goal.types == {int} and goal.scope.depth == 0 else ():
+        for plan in _filtered(goal, source, goal.values) if source.is_field else ():
+            yield Term(LENGTH, [plan.around(plan.loop.item)])
+
+
+def _sources(goal: Goal) -> Iterator[Term]:
+    terms = [*goal.scope.terms["list"][:4000], *goal.scope.terms["object"][:200]]
+    for term in sorted(terms, key=lambda term: term.cost):
+        if term.cost + 2 > goal.limit:
             return
-        bodies.append(body)
-        spent += body.cost
-    yield _comprehension(items.loops, arranged, bodies)
+        values = [term.values[row] for row in goal.wanted]
+        goal.effort.left -= 5
+        if term.is_local and {*map(type, values)} in ({list}, {dict}) and any(values):
+            yield term
 
 
-def _sources(goal: Goal, lists: list[list[Value]]) -> Iterator[Items]:
-    scope, rows = goal.scope, [*goal.wanted]
-    sizes = [*map(len, lists)]
-    equal = longer = 0
-    most = scope.effort.breadth * (2 if scope.effort.is_numeric else 4)
-    for source in _collections(scope, rows, 3000 if scope.effort.is_numeric else 300):
-        if source.cost + 2 > goal.limit:
-            return
-        own = [len(source.values[row]) for row in rows]
-        # Sorting and the like are left to the loop itself.
-        if (
-            not scope.effort.is_numeric
-            and source.op.takes in ("list", "plain", "object", "list constant")
-            and not source.op.code.endswith(":]")
-        ):
-            continue
-        if source.is_field:
-            is_apt = all(map(int.__ge__, own, sizes))
-        elif own == sizes:
-            is_apt = (equal := equal + 1) <= 2 * most
-        else:
-            is_apt = all(map(int.__ge__, own, sizes)) and (longer := longer + 1) <= most - 3 * (
-                not scope.effort.is_numeric
-            )
-        loop = scope.loop(source) if is_apt or source.cost <= 4 else None
-        if loop and is_apt:
-            yield Items((loop,), [loop.spans[row] for row in rows])
-        if loop and scope.depth == 0 and any(own) and source.is_field:
-            yield from _nested(loop, rows, sizes)
+def _plans(goal: Goal) -> Iterator[Plan]:
+    """Those that give each output its length, cheapest source first."""
+    sizes, spare = [*map(len, goal.values)], 8 * goal.effort.round
+    for source in _sources(goal):
+        lengths = [len(source.values[row]) for row in goal.wanted]
+        for width in [n for n in (1, 2, 3, 4) if [n * length for length in lengths] == sizes]:
+            if source.is_field or (source.op not in MAPS and (spare := spare - 1) > 0):
+                loop = _loop(goal.scope, source)
+                widths = [width] * loop.scope.size if width > 1 else None
+                yield Plan(loop, [loop.spans[row] for row in goal.wanted], widths=widths)
+        is_plain = source.is_field or source.cost <= 3
+        if is_plain and (lengths != sizes or not goal.effort.is_numeric):
+            yield from islice(_filtered(goal, source, sizes), 30 * (lengths != sizes))
+            yield from islice(_flattened(goal, _loop(goal.scope, source), sizes), 3)
 
 
-def _nested(loop: Loop, rows: list[int], sizes: list[int]) -> Iterator[Items]:
-    is_numeric = loop.scope.effort.is_numeric
-    inner_rows = [at for row in rows for at in loop.spans[row]]
-    longer = 0
-    for source in _collections(loop.scope, inner_rows, 300 if is_numeric else 8):
-        own = [sum(len(source.values[at]) for at in loop.spans[row]) for row in rows]
-        is_data = source.is_field and not is_numeric and all(map(int.__ge__, own, sizes))
-        if own == sizes or (is_data and source.cost <= 3 and (longer := longer + 1) <= 2):
-            inner = loop.scope.loop(source)
-            spans = [[n for at in loop.spans[row] for n in inner.spans[at]] for row in rows]
-            yield Items((loop, inner), [*spans])
+def _loop(scope: Scope, source: Term) -> Loop:
+    loop: Loop = scope.loops.get(source) or scope.loops.setdefault(source, Loop(scope, source))
+    return loop
 
 
-def _collections(scope: Scope, rows: list[int], count: int) -> list[Term]:
-    both = sorted(
-        [*scope.terms["list"][:count], *scope.terms["object"][:count]], key=lambda t: t.cost
-    )
-    scope.effort.left -= len(both) * (2 + len(rows) / 6)
-    return [
-        term
-        for term in both
-        if term.is_local and {type(term.values[row]) for row in rows} in ({list}, {dict})
-    ][:count]
-
-
-def _marks(scope: Scope, lists: list[list[Value]]) -> list[tuple[Term, list[list[Value]]]]:
-    """Terms whose values appear in the output's items, so that they show which item went where."""
-    first = next(item for own in lists for item in own)
-    columns = [lists]
-    if type(first) in (list, dict) and all(
-        type(item) is type(first) for own in lists for item in own
-    ):
-        for step in [*first][:6] if type(first) is dict else range(min(len(first), 6)):
-            with suppress(LookupError):
-                columns.append([[item[step] for item in own] for own in lists])
-    terms = [term for term in scope.terms["all"][:200] if term.is_local]
-    flats = [(column, [item for own in column for item in own]) for column in columns]
-    for column, flat in sorted(flats, key=lambda pair: -len({*map(encoded, pair[1])})):
-        if len({*map(encoded, flat)}) > 1 or len(columns) == 1:
-            scope.effort.left -= len(terms) * (1 + scope.size / 30)
-            fitting = (term for term in terms if all(item in term.values for item in flat))
-            if marks := [(term, column) for term in islice(fitting, 2)]:
-                return marks
-    return []
-
-
-def _arrangements(
-    goal: Goal, items: Items, lists: list[list[Value]], marks: list[tuple[Term, list[list[Value]]]]
-) -> Iterator[tuple[Arrangement, bool]]:
-    """Those that give each output its length; first those that the marks confirm, and say so."""
-    scope, sizes = items.loops[-1].scope, [*map(len, lists)]
-
-    def is_marked(rows: list[list[int]]) -> bool:
-        return any(
-            [[term.values[at] for at in own] for own in rows] == column for term, column in marks
-        )
-
-    unconfirmed = []
-    for kept, test in _selections(goal, items, sizes, marks):
-        cut = None if [*map(len, kept)] == sizes else max(sizes)
-        plain = Arrangement([own[:cut] for own in kept], test, cut=cut)
-        scope.effort.left -= 30
-        if is_marked(plain.rows):
-            yield plain, True
-        elif marks and len(items.loops) == 1:
-            yield from islice(
-                ((a, True) for a in _sorted(scope, plain, kept) if is_marked(a.rows)), 2
-            )
-        if not cut and not is_marked(plain.rows):
-            unconfirmed.append((plain, False))
-    yield from unconfirmed[:2]
-
-
-def _selections(
-    goal: Goal, items: Items, sizes: list[int], marks: list[tuple[Term, list[list[Value]]]]
-) -> Iterator[tuple[list[list[int]], Term | None]]:
-    """The items to keep, and the condition that keeps them, if each output then gets enough."""
-    scope, longest = items.loops[-1].scope, max(sizes)
-    counts = [*map(len, items.spans)]
-    if [min(count, longest) for count in counts] == sizes:
-        yield [[*span] for span in items.spans], None
-    if counts == sizes or (
-        scope.effort.is_numeric and not marks and items.loops[0].source.cost > 1
-    ):
+def _filtered(goal: Goal, source: Term, sizes: list[int]) -> Iterator[Plan]:
+    if not all(0 <= n <= len(source.values[r]) for r, n in zip(goal.wanted, sizes, strict=True)):
         return
-    masks = [sum(1 << 8 * at for at in span) for span in items.spans]
-    tests = goal.like(dict.fromkeys(at for span in items.spans for at in span), 0, scope).tests()
-    scope.effort.left -= len(tests) * 2
-    options: list[tuple[int, Term | None]] = []
-    for holds, group in tests.items():
+    loop = _loop(goal.scope, source)
+    spans = [loop.spans[row] for row in goal.wanted]
+    inner = replace(goal, scope=loop.scope, wanted=dict.fromkeys(chain(*spans)))
+    masks = [mask([True] * len(span)) << 8 * span.start for span in spans]
+    flags = [
+        False
+    ] * loop.scope.size  # Those that the output holds may take two conditions to tell.
+    for span, own in zip(spans, goal.values, strict=True) if goal.types == {list} else ():
+        flags[span.start : span.stop] = [loop.item.values[at] in own[:200] for at in span]
+    for holds in dict.fromkeys([mask(flags), *inner.tests]):
+        goal.effort.left -= 2
         counts = [(holds & own).bit_count() for own in masks]
-        if counts == sizes or (
-            group[0].cost <= 7
-            and len(options) < 6
-            and marks
-            and [min(n, longest) for n in counts] == sizes
-        ):
-            options.append((holds, best_of(group)))
-    for term, column in marks[:1]:
-        flags = [False] * scope.size
-        for span, own in zip(items.spans, column, strict=True):
-            for at in span:
-                flags[at] = term.values[at] in own
-        holds = conditions.mask(flags)
-        if holds not in tests and [(holds & own).bit_count() for own in masks] == sizes:
-            options += [(holds, test) for test in exactly(tests, holds, sum(map(len, items.spans)))]
-    for holds, test in options[:40]:
-        yield [[at for at in span if holds >> 8 * at & 1] for span in items.spans], test
+        if counts == sizes and (test := inner.test_for(holds, loop.item)):
+            yield Plan(loop, [[at for at in span if holds >> 8 * at & 1] for span in spans], test)
 
 
-def _sorted(scope: Scope, plain: Arrangement, kept: list[list[int]]) -> Iterator[Arrangement]:
-    for key in [t for t in scope.terms["all"][:120] if t.is_local][:40]:
-        types = {type(key.values[at]) for own in kept for at in own}
-        if types <= {int, float} or types == {str}:
-            scope.effort.left -= 20 + scope.size
-            for descending in (False, True):
-                rows = [sorted(own, key=key.values.__getitem__, reverse=descending) for own in kept]
-                yield plain._replace(
-                    rows=[own[: plain.cut] for own in rows], order=key, descending=descending
-                )
-
-
-def _comprehension(loops: Sequence[Loop], arranged: Arrangement, bodies: list[Term]) -> Term:
-    args: list[Term] = []
-
-    def slot(term: Term) -> tuple[str, str]:
-        args.append(term)
-        return f"_{len(args) - 1}", f"{{{len(args) - 1}}}"
-
-    made, told = zip(*map(slot, bodies), strict=True)
-    sources = [slot(loop.source) for loop in loops]
-    clauses = " ".join(loop.clause(code) for loop, (code, _) in zip(loops, sources, strict=True))
-    words = " as the key of ".join(told) + "".join(f" for each item of {w}" for _, w in sources)
-    if arranged.test:
-        code, said = slot(arranged.test)
-        clauses, words = f"{clauses} if {code}", f"{words} where {said}"
-    if arranged.order:
-        code, said = slot(arranged.order)
-        [loop] = loops
-        entry = f"{loop.place}, {loop.item}"
-        options = f"key=lambda entry: {loop.applied(code)}" + ", reverse=True" * arranged.descending
-        clauses = f"for {entry} in sorted([({entry}) {clauses}], {options})"
-        words += f", sorted by {said}" + " downwards" * arranged.descending
-    code = f"[{made[0]} {clauses}]" if len(made) == 1 else f"{{{made[0]}: {made[1]} {clauses}}}"
-    if arranged.cut:
-        code = (
-            f"{code}[:{arranged.cut}]"
-            if len(made) == 1
-            else f"dict([*{code}.items()][:{arranged.cut}])"
-        )
-        words += f", up to {arranged.cut} of them"
-    extra = arranged.cost - sum(term.cost for term in (arranged.test, arranged.order) if term)
-    return Term(Op(code, f"({words})", len(loops) + extra), args)
+def _flattened(goal: Goal, loop: Loop, sizes: list[int]) -> Iterator[Plan]:
+    """Plans in which each item gives as many items as some list that is made from it has."""
+    spans, terms = [loop.spans[row] for row in goal.wanted], loop.scope.terms
+    for term in [*terms["list"][:200], *terms["object"][:20]]:
+        widths = [len(value) if type(value) in (list, dict) else 0 for value in term.values]
+        goal.effort.left -= 3 + len(widths) / 5
+        if [sum(widths[span.start : span.stop]) for span in spans] == sizes:
+            yield Plan(loop, spans, widths=widths)

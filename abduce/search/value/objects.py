@@ -1,80 +1,58 @@
-"""Objects: field by field, or as another object with some fields changed."""
+"""Objects: field by field, as another object with some fields changed, or from a list of pairs."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
-from abduce.search.value import conditions
-from abduce.search.value.solver import PLAIN, Goal, Wanted, exactly
-from abduce.search.value.term import MARGIN, Op, Term, best_of, quoted, same
+from abduce.search.value.goal import Goal
+from abduce.search.value.lists import item_by_item
+from abduce.search.value.loops import looped
+from abduce.search.value.term import Op, Term, constant, same
 
-_SPREAD = Op("_0", "all of {0}", 0.5)
+_FIELD = Op("", 0.5, "{_0: _1}", "{0} as {1}")
+_ONLY_IF = Op("", 1, "_0 if _1 else {}", "{0} if {1}")
+_ALL = Op("", 0.5, "_0", "all of {0}")
+_EXCEPT = Op("", 2, "{k: v for k, v in _0.items() if k not in _1}", "all of {0} but {1}")
+_FROM_PAIRS = Op("", 0, "dict(_0)", "an object whose keys and values are {0}")
+
+
+def from_pairs(goal: Goal) -> Iterator[Term | None]:
+    """For keys that come from the input."""
+    pairs = replace(goal, wanted=goal.each(lambda value: [*value.items()]))
+    for strategy in [looped, item_by_item][: len({*map(tuple, goal.values)})]:
+        yield from (term and Term(_FROM_PAIRS, [term]) for term in strategy(pairs))
 
 
 def by_field(goal: Goal) -> Iterator[Term | None]:
     keys = [*dict.fromkeys(key for value in goal.values for key in value)]
-    steady = [key for key in keys if all(key in value for value in goal.values)]
-    fields: dict[str, Term | None] = {}
+    field = cache(lambda key: _field(goal, key))
 
-    def built(own: list[str], rest: Term | None = None) -> Term | None:
+    def built(own: list[str], *rest: Term) -> Term | None:
         """The fields `own`, after those of `rest`."""
-        parts = [rest] if rest else []
-        for key in own:
-            if key not in fields:
-                fields[key] = _field(goal, key)
-            if not (field := fields[key]):
-                return None
-            parts.append(field)
+        if not (own or rest) or not all(map(field, own)):
+            return None
+        parts = [*rest, *filter(None, map(field, own))]
         code = ", ".join(f"**_{at}" for at in range(len(parts)))
         words = "; ".join(f"{{{at}}}" for at in range(len(parts)))
-        return Term(Op(f"{{{code}}}", f"an object with {words}", 0), parts)
+        return Term(Op("", 0, f"{{{code}}}", f"an object with {words}"), parts)
 
     for source in goal.scope.terms["object"][:12]:
         if edit := _edit(goal, source, keys):
             yield built(*edit)
-    if len(keys) <= 2 * len(steady) + 2:
+    if len(keys) <= 2 * len(set(keys).intersection(*goal.values)) + 2:  # Else they are data.
         yield built(keys)
-    if steady and steady != keys:
-        others = {
-            row: {k: v for k, v in own.items() if k not in steady}
-            for row, own in goal.wanted.items()
-        }
-        if built(steady) and (rest := goal.part(others, len(steady), PLAIN)):
-            yield built(steady, Term(_SPREAD, [rest]))
 
 
 def _field(goal: Goal, key: str) -> Term | None:
     """An object with the one key, or an empty one in the rows that lack it."""
     wanted = {row: value[key] for row, value in goal.wanted.items() if key in value}
-    if not (term := goal.part(wanted, 0)):
+    if not (term := goal.part(wanted, 0, name=key)):
         return None
-    term = _preferring_namesakes(goal, key, term, wanted)
-    field = Term(Op(f"{{{key!r}: _0}}", f"{quoted(key)} as {{0}}", 0.5), [term])
+    field = Term(_FIELD, [constant(key, cost=0), term])
     if len(wanted) == len(goal.wanted):
         return field
-    holds = conditions.mask([row in wanted for row in range(goal.scope.size)])
-    test = best_of([*goal.guards(term, holds), *exactly(goal.tests(), holds, len(goal.wanted))])
-    if not test or term.is_shaky:
-        return None
-    return Term(Op("_0 if _1 else {}", "{0} if {1}", 1), [field, test])
-
-
-def _preferring_namesakes(goal: Goal, key: str, term: Term, wanted: Wanted) -> Term:
-    """Of terms that fit equally, one that mentions the field's own name is likelier."""
-    options = [term, *term.twins]
-    if {*map(type, wanted.values())} == {bool}:
-        holds = conditions.mask([wanted.get(row) is True for row in range(goal.scope.size)])
-        tests = goal.like(wanted, 0).tests().get(holds, [])
-        options += [own for test in tests for own in (test, *test.twins)]
-    stems = [word[:4].lower() for word in re.findall(r"[A-Z]?[a-z]{3,}", key)]
-    copies = [own.with_args(own.args) for own in options]
-    for own in copies:
-        own.is_shaky |= term.is_shaky
-        own.cost += 0 if any(stem in own.words().lower() for stem in stems) else MARGIN + 1
-    best = best_of(copies) or term
-    rebate = best.cost - min(best.cost, term.cost)
-    for own in [best, *best.twins]:
-        own.cost -= rebate
-    return best
+    test = goal.test_for(goal.rows_where(lambda value: key in value), term)
+    return Term(_ONLY_IF, [field, test]) if test and not term.is_shaky else None
 
 
 def _edit(goal: Goal, source: Term, keys: list[str]) -> tuple[list[str], Term] | None:
@@ -82,27 +60,9 @@ def _edit(goal: Goal, source: Term, keys: list[str]) -> tuple[list[str], Term] |
     pairs = [(source.values[row], value) for row, value in goal.wanted.items()]
     if not all(type(old) is dict for old, _ in pairs):
         return None
-    changed = [
-        key
-        for key in keys
-        if not all(same(old.get(key, ...), new.get(key, ...)) for old, new in pairs)
-    ]
-    if not (kept := [key for key in keys if key not in changed]):
-        return None
-    everywhere = [key for key in changed if all(key in new for _, new in pairs)]
-    dropped = [
-        key
-        for key in dict.fromkeys(key for old, _ in pairs for key in old)
-        if key not in kept and key not in everywhere
-    ]
-    options = [Term(_SPREAD, [source])]
-    if dropped:
-        code = f"{{k: v for k, v in _0.items() if k not in {dropped!r}}}"
-        words = f"all of {{0}} but {', '.join(map(quoted, dropped))}"
-        options = [Term(Op(code, words, 2 + 1.5 * len(dropped)), [source])]
-    if any(key not in new for _, new in pairs for key in kept):
-        code = f"{{k: v for k, v in _0.items() if k in {kept!r}}}"
-        words = f"whichever of {', '.join(map(quoted, kept))} are in {{0}}"
-        options.append(Term(Op(code, words, 2 + 1.5 * len(kept)), [source]))
-    rest = best_of(options)
-    return (changed, rest) if rest else None
+    kept = [k for k in keys if all(same(old.get(k, ...), new.get(k, ...)) for old, new in pairs)]
+    changed = [key for key in keys if key not in kept]
+    staying = {*kept, *(key for key in changed if all(key in new for _, new in pairs))}
+    dropped = [*dict.fromkeys(key for old, _ in pairs for key in old if key not in staying)]
+    rest = Term(_EXCEPT, [source, constant(dropped, cost=1.5 * len(dropped))])
+    return (changed, rest if dropped else Term(_ALL, [source])) if kept else None

@@ -2,120 +2,79 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from dataclasses import replace
 
 from abduce.search import text
-from abduce.search.rule import Rule
-from abduce.search.value.catalogue import SEPARATORS
+from abduce.search.value.catalogue import AS_FLOAT, AS_INT, AS_TEXT, SEPARATORS
+from abduce.search.value.goal import Goal, Wanted
+from abduce.search.value.lists import listed
 from abduce.search.value.loops import looped
-from abduce.search.value.solver import Goal
-from abduce.search.value.term import Op, Term, encoded
-from abduce.tasks import Task, Value, make_task
+from abduce.search.value.term import Op, Term, constant, encoded
+from abduce.tasks import make_task
 
-MAX_FIELDS = 4
-MAX_LENGTH = 300
-MAX_EXAMPLES = 12
-MAX_SEARCHES = 8
-LEAST_COST = 4
-
-
-@dataclass(frozen=True)
-class TextRule:
-    """A function that the text search wrote, and what it was given."""
-
-    name: str
-    task: Task
-    rule: Rule
-
-    def op(self, arity: int) -> Op:
-        cells = ", ".join(f"_{at}" for at in range(arity))
-        given = ", ".join(f"{{{at}}}" for at in range(arity))
-        sentence = self.rule.sentence.rstrip(".").replace("{", "{{").replace("}", "}}")
-        code = f"{self.name}([{cells}])" if arity > 1 else f"{self.name}({cells})"
-        return Op(code, f"this of {given}: «{sentence}»", LEAST_COST + self.rule.cost / 2)
+MAX_FIELDS, MAX_LENGTH, LEAST_COST = 4, 300, 6
+EFFORT = 0.1  # The share of its usual work that the text search gets.
+_JOINED = Op("", 2, "_1.join(_0)", "{0} joined by {1}")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
 def joined(goal: Goal) -> Iterator[Term | None]:
-    for separator in SEPARATORS:
-        op = Op(f"{separator!r}.join(_0)", f"{{0}} joined by {separator!r}", 2)
-        if any(separator in own for own in goal.values):
-            for source in goal.scope.terms["texts"][:300]:  # Its items may hold the separator.
-                values = op.run([source])
-                if all(values[row] == own for row, own in goal.wanted.items()):
-                    yield Term(op, [source])
-            goal.scope.effort.left -= 5 * len(goal.scope.terms["texts"][:300])
-    for separator in SEPARATORS[:9]:
-        op = Op(f"{separator!r}.join(_0)", f"{{0}} joined by {separator!r}", 2)
-        lists: dict[int, Value] = {
-            row: own.split(separator) if own else [] for row, own in goal.wanted.items()
-        }
+    for separator in [own for own in SEPARATORS if own in "".join(goal.values)]:
+        glue = constant(separator, goal.scope.size, 0)
+        for term in (_JOINED(source, glue) for source in goal.scope.terms["texts"][:300]):
+            goal.effort.left -= 8
+            yield term if goal.is_met_by(term) else None
+        lists: Wanted = {at: own.split(separator) * bool(own) for at, own in goal.wanted.items()}
         if len({*map(len, lists.values())}) > 1:
-            yield from (term and Term(op, [term]) for term in looped(goal.like(lists, op.cost)))
+            for parts in looped(replace(goal, wanted=lists)):
+                yield parts and Term(_JOINED, [parts, glue])
 
 
 def searched(goal: Goal) -> Iterator[Term | None]:
     """For numbers too, which may be cut out of text."""
-    effort, is_text = goal.scope.effort, goal.types == {str}
-    outputs = [*map(str, goal.values)]
-    if goal.limit < LEAST_COST + 9 or max(map(len, outputs)) > MAX_LENGTH or len({*outputs}) < 2:
+    effort, outputs = goal.effort, [*map(str, goal.values)]
+    if goal.limit < LEAST_COST + 6 or max(map(len, outputs)) > MAX_LENGTH or len({*outputs}) < 2:
         return
-    if not (fields := _ingredients(goal, outputs, is_text)):
-        return
+    fields = _ingredients(goal, [output.lower() for output in outputs[:12]])
     rows = [[field.values[row] for field in fields] for row in goal.wanted]
-    pairs = [(row if len(row) > 1 else row[0], own) for row, own in zip(rows, outputs, strict=True)]
+    pairs = [*zip((row[0] if len(row) == 1 else row for row in rows), outputs, strict=True)]
     if len({*map(encoded, rows)}) < len({*map(encoded, pairs)}):
         return  # The same fields would have to give different text.
-    if (key := encoded(pairs)) not in effort.texts and effort.text_failures > 0:
-        task = make_task(pairs, kind="text")
-        rules = text.synthesize_quickly(task) if len(effort.texts) < MAX_SEARCHES else []
-        effort.text_failures -= not rules
-        effort.texts[key] = (
-            TextRule(f"text_{len(effort.texts) + 1}", task, rules[0]) if rules else None
-        )
-    if found := effort.texts.get(key):
-        term = Term(found.op(len(fields)), fields)
-        number = "int" if goal.types == {int} else "float"
-        yield term if is_text else Term(Op(f"{number}(_0)", "{0}, as a number", 1), [term])
+    if (key := encoded(pairs)) not in effort.texts and effort.text_searches > 0:
+        rules = text.synthesize(task := make_task(pairs[:40], kind="text"), EFFORT)
+        effort.texts[key] = rules and (f"text_{len(effort.texts) + 1}", task, rules[0])
+        effort.text_searches -= 1 if rules else 2  # One that finds nothing takes longer.
+    for name, _, rule in filter(None, [effort.texts.get(key)]):
+        sentence = rule.sentence.rstrip(".").replace("{", "{{").replace("}", "}}")
+        op = Op("", LEAST_COST + rule.cost / 2, f"{name}(_0)", f"this of {{0}}: «{sentence}»")
+        term = Term(op, [listed(fields) if fields[1:] else fields[0]])
+        as_number = AS_FLOAT if float in goal.types else AS_INT
+        yield term if str in goal.types else Term(as_number, [term])
 
 
-def _ingredients(goal: Goal, outputs: Sequence[str], is_text: bool) -> list[Term]:
+def _ingredients(goal: Goal, outputs: Sequence[str]) -> list[Term]:
     """The few fields that together hold most of the outputs' letters and digits."""
-    fields = []
-    for term in goal.scope.terms["text"][:150]:
+    fixed = " ".join(set.intersection(*({*re.findall(r"[^\W\d_]+", own)} for own in outputs)))
+    left = _held(outputs, outputs) - _held(outputs, [fixed] * len(outputs))
+    total, chosen, fields = len(left), list[Term](), []
+    for term in goal.scope.terms["text"][:60]:
         values = [term.values[row] for row in goal.wanted]
-        is_made = not (term.args[0] if term.op.code == "str(_0)" else term).is_field
-        is_usable = all(type(value) is str and len(value) <= MAX_LENGTH for value in values)
-        if is_usable and not is_made and term.cost <= 7 and (is_text or "str(" not in term.op.code):
-            fields.append((term, [value.lower() for value in values[:MAX_EXAMPLES]]))
-    left = [output.lower() for output in outputs[:MAX_EXAMPLES]]
-    # What every output has may be fixed text.
-    for word in set.intersection(*({*re.findall(r"[^\W\d_]+", own)} for own in left)):
-        left = [re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_])", "\0", own) for own in left]
-    total, chosen = _letters(left), list[Term]()
-    while fields and len(chosen) < MAX_FIELDS and _letters(left):
-        goal.scope.effort.left -= len(fields) * len(left) * 25
-        options = [(term, [*map(_without, left, values)], values) for term, values in fields[:40]]
-        term, after, _ = min(
-            options, key=lambda o: _letters(o[1]) + o[0].cost / 2 + _letters(o[2]) / 30
-        )
-        if sum(map(str.__ne__, left, after)) < 0.6 * len(left):
+        is_field = (term.args[0] if term.op is AS_TEXT and str in goal.types else term).is_field
+        if is_field and all(type(value) is str and len(value) <= MAX_LENGTH for value in values):
+            goal.effort.left -= 15 * len(outputs)
+            fields.append((term, _held(outputs, values), term.cost / 2 + len(values[0]) / 10))
+    while fields and len(chosen) < MAX_FIELDS:
+        term, held, _ = max(fields, key=lambda field: len(field[1] & left) - field[2])
+        if len({row for row, _ in held & left}) < 0.6 * len(outputs):
             break
-        chosen.append(term)
-        left = after
-    return chosen if _letters(left) <= total / 2 else []
+        chosen, left = [*chosen, term], left - held
+    return chosen if len(left) <= total / 2 else []
 
 
-def _without(output: str, field: str) -> str:
-    """`output` with the longest stretch that it shares with `field` blotted out."""
-    if field and field in output:
-        return output.replace(field, "\0")
-    at, start, size = SequenceMatcher(None, output, field, autojunk=False).find_longest_match()
-    is_telling = (
-        size > 2 or size == len(output) or (size and not field[start - 1 : start].isalnum())
-    )
-    return output[:at] + "\0" + output[at + size :] if is_telling else output
-
-
-def _letters(texts: Sequence[Value]) -> int:
-    return sum(map(str.isalnum, "".join(texts)))
+def _held(outputs: Sequence[str], fields: Sequence[str]) -> set[tuple[int, int]]:
+    """The rows and places of the outputs' characters that are in words shared with the fields."""
+    found = set[tuple[int, int]]()
+    for row, (output, field) in enumerate(zip(outputs, map(str.lower, fields), strict=False)):
+        for word in [word for word in _WORD.findall(f"{output} {field}") if word in field]:
+            found.update((row, n) for at in re.finditer(word, output) for n in range(*at.span()))
+    return found
