@@ -27,7 +27,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks
 
 real-models: .venv/.installed
-	.ci/with-ollama "1.7B 360M" $(BIN)/python -m benchmarks.real_models
+	.ci/with-ollama "1.7B 360M" $(BIN)/python -m benchmarks.real_models $(OPTIONS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "abduce needs Python 3.11 to 3.14: set PYTHON=")'

@@ -91,7 +91,8 @@ def simulated(samplers: list[Sampler], count: int, seed: int) -> dict[str, list[
 
 
 def problems(count: int) -> list[Problem]:
-    task = {"train": [{"input": 1, "output": 1}], "test": [{"input": 2, "output": 0}]}
+    """No answer breaks a pattern of this example, so checking one tells nothing."""
+    task = {"train": [{"input": -1, "output": -1}], "test": [{"input": -2, "output": 0}]}
     return [Problem.parse(task, id=str(number)) for number in range(count)]
 
 

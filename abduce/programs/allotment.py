@@ -34,6 +34,7 @@ def allot(
             (channel, numbered(share))
             for channel in channels
             if not (channel.source.per_input and (need_function or not task.test))
+            if channel.source.shown(task)
             for share in job.runtime.backend.shares(channel, task, job)
             if share.source.slots
         ]

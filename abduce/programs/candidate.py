@@ -109,7 +109,7 @@ class Candidate:
     odd: tuple[int, Value] | None = None
     """For the built-in search: the index of the one example that it misses, and its answer."""
     weight: float = 1.0
-    """Its source's."""
+    """As its source weighs it."""
     default_model: bool = False
     """Whether its source left the choice of model to the config."""
     cost: Cost = Cost()  # noqa: RUF009

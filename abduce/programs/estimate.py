@@ -37,7 +37,7 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
     reply_tokens = max(model.profile.max_tokens or RULE_TOKENS for model in models)
 
     def item(
-        need: Need, step: Step, model: Model, times: int, carried: int = 0, **known: Any
+        task: Task, need: Need, step: Step, model: Model, times: int, carried: int = 0, **known: Any
     ) -> Item:
         profile, inputs = model.profile, step.inputs(task) | known
         predictor = step.predictors()[-1]
@@ -65,12 +65,12 @@ def estimate(solver: Solver, task: Task, *, need_function: bool = False) -> list
                 continue
             step = channel.step(need) or need.step()
             for model in channel.models(backend, need, kind, source.model):
-                items.append(item(need, step, model, times))
+                items.append(item(source.shown(task) or task, need, step, model, times))
     for need in solver.plan.judge_needs() if task.test and not need_function else ():
         judge, longest = solver.selector, max(map(task.kind.show, task.test), key=len)
         if judging := backend.model(judge.role, solver.plan.select.model, judge.own_lm, kind):
             recorded = _recorded_bytes(solver, task)
-            items.append(item(need, judge, judging, len(task.test), recorded, test=longest))
+            items.append(item(task, need, judge, judging, len(task.test), recorded, test=longest))
     return items
 
 

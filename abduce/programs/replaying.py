@@ -53,7 +53,8 @@ class Replayed(Metered):
             )
 
         recorded = filter(wanted, self._recording.candidates(task.id))
-        drawn = [replace(_usable(item, task, job), weight=source.weight) for item in recorded]
+        usable = (_usable(item, task, job) for item in recorded)
+        drawn = [replace(item, weight=source.weight_of(task, item)) for item in usable]
         for candidate in drawn:
             if not candidate.is_search:
                 usd, read, written, seconds = candidate.cost

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from pydantic import Field, NonNegativeFloat
 
+from abduce.programs.candidate import Candidate
+from abduce.tasks import Task
 from abduce.tasks.settings import Settings
 
 if TYPE_CHECKING:
@@ -69,8 +71,16 @@ class Source(Settings):
     @property
     def variant(self) -> dict[str, Any]:
         """Its options that change what a candidate is, where they differ from the defaults."""
-        amounts = {"channel", "model", "weight", "samples", "repairs"}
+        amounts = {"channel", "model", "weight", "checked", "samples", "repairs"}
         return self.model_dump(mode="json", exclude_defaults=True, exclude=amounts)
+
+    def shown(self, task: Task) -> Task | None:
+        """The task as its steps get it. None if it does not apply to this one."""
+        return task
+
+    def weight_of(self, task: Task, candidate: Candidate) -> float:
+        """How much one of its candidates counts in the vote."""
+        return self.weight
 
     def first_requests(self) -> Requests:
         most = max(need.calls for need in self.needs())

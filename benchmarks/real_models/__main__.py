@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.common import PUBLIC_DATA, ROOT
 from benchmarks.real_models.experiments import PARTS, Experiments
 from benchmarks.real_models.servers import LARGE, SMALL, settings
-from benchmarks.real_models.tasks import own_tasks, public_tasks
+from benchmarks.real_models.tasks import HELD_OUT, own_tasks, public_tasks
 
 
 def main() -> None:
@@ -26,7 +26,8 @@ def main() -> None:
             help="a server with OpenAI's chat API that has this model, up to and including /v1",
         )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--held-out", type=int, default=100, help="tasks to score on")
+    parser.add_argument("--held-out", type=int, default=HELD_OUT, help="tasks to score on")
+    parser.add_argument("--fit", type=int, default=90, help="tasks to compile and tune on")
     parser.add_argument("--concurrency", type=int, default=4)
     parser.add_argument("--out", type=Path, default=ROOT / "runs" / "real-models")
     options = parser.parse_args()
@@ -39,7 +40,8 @@ def main() -> None:
         name: settings(name, vars(options)[name], options.concurrency) for name in (LARGE, SMALL)
     }
     options.out.mkdir(parents=True, exist_ok=True)
-    experiments = Experiments(models, tasks.fit, tasks.held_out[: options.held_out], options.out)
+    fit, held_out = tasks.fit[: options.fit], tasks.held_out[: options.held_out]
+    experiments = Experiments(models, fit, held_out, options.out)
     print("| Program | Model | Right, % | Against the bare 1.7B prompt | Its cost |")
     print("|---|---|---|---|---|")
     for part in options.parts:

@@ -15,13 +15,14 @@ from benchmarks.real_models.baselines import Scores, bare_prompt, plain_dspy
 from benchmarks.real_models.servers import LARGE, SMALL
 from benchmarks.real_models.tasks import OWN_TASKS, RawTask
 
-PARTS = "baselines", "compiled", "retried", "tuned", "swapped", "recorded"
+PARTS = "baselines", "compiled", "tuned", "swapped", "recorded"
 ONE_ANSWER = {"stage": [{"sources": [{"channel": "text", "samples": 1}]}]}
-FIT_TASKS, COMPILE_TASKS, COMPILE_TRIALS = 60, 36, 2
-"""Few, so that it all takes an hour or two on one core."""
+COMPILE_TASKS, COMPILE_TRIALS = 48, 2
+RECORDED_SAMPLES = {"text": 3, "spelled": 1}
+"""Few, so that it all takes two hours or so on one core."""
 PRICE_TO_TUNE_FOR = 2
 """In bare prompts."""
-TUNING_PRICES = 4
+TUNING_PRICES = 12
 """The budget of tune, in prices for each task."""
 NO_LIMIT_USD = 1.0
 SIZES = {LARGE: "1.7B", SMALL: "360M"}
@@ -33,7 +34,7 @@ class Experiments:
     def __init__(
         self, models: dict[str, Any], fit: Sequence[RawTask], held_out: Sequence[RawTask], out: Path
     ) -> None:
-        self._models, self._fit, self._held_out, self._out = models, fit[:FIT_TASKS], held_out, out
+        self._models, self._fit, self._held_out, self._out = models, fit, held_out, out
 
     def baselines(self) -> Iterator[Row]:
         yield self._row("The bare prompt", LARGE, self._bare)
@@ -45,11 +46,6 @@ class Experiments:
         yield self._row("abduce, not compiled", LARGE, self._scores(ONE_ANSWER, LARGE))
         yield self._row("abduce, compiled", LARGE, self._scores(self._for_large, LARGE))
 
-    def retried(self) -> Iterator[Row]:
-        plan = {"stage": [{"sources": [{"channel": "text", "retries": 4}]}]}
-        for model in LARGE, SMALL:
-            yield self._row("abduce, not compiled, `retries = 4`", model, self._scores(plan, model))
-
     def tuned(self) -> Iterator[Row]:
         price = PRICE_TO_TUNE_FOR * statistics.fmean(
             bare_prompt(self._models[LARGE], self._fit).usd
@@ -58,7 +54,7 @@ class Experiments:
             self._fit,
             plan=self._for_large,
             config=self._config(LARGE, SMALL),
-            channels=["text"],
+            channels=["text", "spelled"],
             attempts=1,
             cost_per_task=price,
             budget=TUNING_PRICES * price * len(self._fit),
@@ -77,8 +73,11 @@ class Experiments:
 
     def recorded(self) -> Iterator[Row]:
         """Makes the run whose candidates are shipped as examples/strings.recording.jsonl."""
-        kinds = [{"samples": 2}, {"samples": 1, "retries": 4}]
-        sources = [{"channel": "text", "model": m} | kind for m in (SMALL, LARGE) for kind in kinds]
+        sources = [
+            {"channel": channel, "model": model, "samples": samples}
+            for model in (SMALL, LARGE)
+            for channel, samples in RECORDED_SAMPLES.items()
+        ]
         abduce.evaluate(
             OWN_TASKS,
             plan={"stage": [{"sources": sources}]},

@@ -14,6 +14,6 @@ def settings(name: str, url: str, concurrency: int) -> dict[str, Any]:
         "api_base": url,
         "price": {side: round(usd * BILLIONS[name], 6) for side, usd in USD_A_BILLION.items()},
         "max_tokens": 200,
-        "context": 1536,
+        "context": 4096,
         "concurrency": concurrency,
     }

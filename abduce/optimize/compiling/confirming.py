@@ -11,10 +11,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from abduce.errors import StoppedError
 from abduce.eval import Gain, Problem
 from abduce.eval.harness import Harness, Scored
-from abduce.optimize.compiling.trials import CLEARLY_CHEAPER, State, Stop, Trial, Trials, worth
+from abduce.optimize.compiling.trials import CLEARLY_CHEAPER, State, Trial, Trials, run_whole, worth
 
 
 class Look(NamedTuple):
@@ -80,7 +79,4 @@ def _drawn(
         return replace(problem, task=replace(problem.task, train=examples))
 
     harness = Harness(replace(trials.harness.runtime, repeat=number), trials.harness.metric)
-    try:
-        return harness.run(trials.with_prompts(state), [*map(reordered, problems)])
-    except StoppedError as stopped:
-        raise Stop(stopped) from None
+    return run_whole(harness, trials.with_prompts(state), [*map(reordered, problems)])

@@ -33,6 +33,14 @@ class Stop(BaseException):
         """None when there is nothing left to gain."""
 
 
+def run_whole(harness: Harness, program: Any, problems: Sequence[Problem]) -> list[Scored]:
+    """Raises `Stop` if any task is cut short, so that it is never counted as wrong."""
+    try:
+        return harness.run(program, problems)
+    except StoppedError as stopped:
+        raise Stop(stopped) from None
+
+
 def worth(item: Scored) -> float:
     """With two attempts the first counts too, since a better judge may change only their order."""
     return (item.score.first / item.score.inputs + item.score.score) / 2
@@ -105,14 +113,10 @@ class Trials:
         return self._copies[name]
 
     def run(self, state: State, problems: Sequence[Problem]) -> Trial:
-        """Raises `Stop` if any task is cut short, so that it is never counted as wrong."""
         name = _name(state)
         new = [problem for problem in problems if (name, problem.task.id) not in self._scored]
-        try:
-            for item in self.harness.run(self.with_prompts(state), new):
-                self._scored[name, item.problem.task.id] = item
-        except StoppedError as stopped:
-            raise Stop(stopped) from None
+        for item in run_whole(self.harness, self.with_prompts(state), new):
+            self._scored[name, item.problem.task.id] = item
         return Trial(state, [self._scored[name, problem.task.id] for problem in problems])
 
     def validate(self, state: State) -> Trial:

@@ -18,7 +18,7 @@ from abduce.programs.parallel import each
 from abduce.programs.plan import Select, Stage
 from abduce.programs.source import Source
 from abduce.programs.stop import Stop
-from abduce.programs.vote import tally
+from abduce.programs.vote import tally, vote_weight
 
 PRICING_TASKS = 3
 PROBE_TASKS = 20
@@ -28,8 +28,8 @@ FIRST_SAMPLES = 4
 ROUND_PRICES = 2
 """In one round a source gets at most so many times the price, for each task."""
 JUDGES = 3
-SETTLED = Stop(lead=3)
-"""More samples of the same source would only say the same."""
+SETTLED_LEAD = 3
+"""More samples of the same source would only say the same. After only two, they need but agree."""
 SOLVED = Stop(verified=True, agree=2)
 """If that answer is right, no plan needs a dear source there."""
 
@@ -72,7 +72,8 @@ class Buyer:
         probe, depths = self._hard[:PROBE_TASKS], Counter[Source]()
         self._round(paid, probe, depths, PROBE_SHARE)
         self._round([item for item in paid[1:] if not depths[item]], probe, depths, PROBE_SHARE)
-        useful = self._useful([source for source in paid if depths[source]])
+        probed = [source for source in paid if depths[source]]
+        useful = self._useful(probed) + self._ablest(probed)
         kept = growing = [source for source in paid if source in useful or not depths[source]]
         depths.clear()
         while growing and not self.ran_short:
@@ -120,7 +121,7 @@ class Buyer:
         wanted = []
         for source in sources:
             depth = depths[source]
-            chosen = self._in_doubt(source, tasks, is_first=not depth)
+            chosen = self._in_doubt(source, tasks, depth)
             affordable = (money + FREE_USD) // max(self._usd(source) * len(chosen), FREE_USD**2)
             if not any(depths.values()):
                 chosen, affordable = tasks, max(affordable, 2)  # the cheapest is always measured
@@ -151,16 +152,15 @@ class Buyer:
             orders[source, count].append(task)
         self._run(orders)
 
-    def _in_doubt(
-        self, source: Source, tasks: Sequence[Problem], is_first: bool
-    ) -> Sequence[Problem]:
+    def _in_doubt(self, source: Source, tasks: Sequence[Problem], depth: int) -> Sequence[Problem]:
         usd, runs = self._usd(source), self._runs[source]
         if self._is_dear(source):
             cheaper = [other for other in self._runs if self._usd(other) < usd]
             # A plan may keep to one channel, and needs this source wherever that one fails.
             cheaper = [other for other in cheaper if other.channel == source.channel] or cheaper
             tasks = [task for task in tasks if not self._is_solved(task, cheaper)]
-        return [task for task in tasks if is_first or not _stops(runs.get(task.task.id), SETTLED)]
+        settled = Stop(lead=min(max(2, depth), SETTLED_LEAD))
+        return [task for task in tasks if not (depth and _stops(runs.get(task.task.id), settled))]
 
     def _useful(self, sources: Sequence[Source]) -> list[Source]:
         """The cheapest, and each that does better on some task than all the cheaper ones kept."""
@@ -172,6 +172,22 @@ class Buyer:
                 useful.append(source)
                 best |= {id: max(value, best[id]) for id, value in worth.items()}
         return useful
+
+    def _ablest(self, sources: Sequence[Source]) -> list[Source]:
+        """Each whose samples are worth more than those of all cheaper ones, on the same tasks.
+
+        A probe may hold no task that needs such a source, though one task in ten does.
+        """
+
+        def worth(source: Source, ids: Iterable[str]) -> float:
+            return sum(_right_votes(self._runs[source][i]) / self._counts[source, i] for i in ids)
+
+        def beats(source: Source, other: Source) -> bool:
+            ids = sorted(self._runs[source].keys() & self._runs[other].keys())
+            return worth(source, ids) > worth(other, ids)
+
+        ranked = sorted(sources, key=self._usd)
+        return [s for at, s in enumerate(ranked) if all(beats(s, other) for other in ranked[:at])]
 
     def _try_judges(self) -> None:
         """One judge of each model on a few tasks; then, if one beats the vote, a panel on all."""
@@ -242,6 +258,16 @@ def _stops(run: Scored | None, stop: Stop, *, rightly: bool = False) -> bool:
     return all(
         stop.reached(ranks) and (not rightly or run.grader.best(index, [ranks[0].value]) == 1)
         for index, ranks in votes
+    )
+
+
+def _right_votes(run: Scored) -> float:
+    """The weight that its candidates, repairs aside, give to right answers."""
+    return sum(
+        vote_weight(item, index) * run.grader.best(index, [answer])
+        for item in run.result.candidates
+        if not (item.repairs or item.fails_training)
+        for index, answer in item.answers.items()
     )
 
 

@@ -28,7 +28,7 @@ class Offer(NamedTuple):
     at: int
     """Its source's place in the pool."""
     source: Source
-    """With the weight and the repairs chosen for it."""
+    """With the weight, the check and the repairs chosen for it."""
     usd: float
     stop: Stop
     """For a stage that ends with it."""
@@ -124,7 +124,7 @@ def growing(pool: Pool, choices: Choices, price: float) -> Iterator[Cascade]:
             continue
         for candidates, votes in zip(entries, bought, strict=True):
             rows = np.flatnonzero(votes & (candidates["answer"] != NO_ANSWER))
-            tally.add(rows, candidates[rows], offer.source.weight)
+            tally.add(rows, candidates[rows], offer.source)
         usd, total_usd, taken = then_usd, total_usd + next_usd, [*taken, (stage, offer)]
         in_stage.append(next_usd)
         drawn[offer.at] += 1

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from abduce.eval.harness import Harness, Scored
 from abduce.eval.metrics import Grader
 from abduce.optimize.tuning.sources import Drawn
 from abduce.programs import Candidate
+from abduce.programs.patterns import plausibility
 from abduce.programs.source import Source
 from abduce.programs.vote import vote_weight
 from abduce.tasks import Value
@@ -27,12 +29,12 @@ MOST_SAMPLES = 256
 NO_ANSWER = 0
 ENTRY = np.dtype(
     {
-        "names": ["answer", "vote", "proves", "passed", "repairs", "usd", "shared"],
-        "formats": ["i8", "f8", "?", "i8", "i8", "f8", "?"],
+        "names": ["answer", "vote", "plausibility", "proves", "passed", "repairs", "usd", "shared"],
+        "formats": ["i8", "f8", "f8", "?", "i8", "i8", "f8", "?"],
     }
 )
-"""A candidate on one input. `vote` is its weight when its source's is 1, and `shared` marks a
-program that is bought once for all inputs of its task."""
+"""A candidate on one input. `vote` is its weight when its source's is 1 and is not `checked`, and
+`shared` marks a program that is bought once for all inputs of its task."""
 
 
 class Samples(NamedTuple):
@@ -121,8 +123,10 @@ class Pool:
         proves = counts and item.verified and (not item.is_search or index in item.sure)
         shared = item.asked is None
         usd = item.cost.usd / (len(self._inputs[id]) if shared else 1)
-        vote, passed = counts * vote_weight(item, index), item.fit.passed if item.fit else 0
-        return answer, vote, proves, passed, item.repairs, round(usd, 15), shared
+        vote = counts * vote_weight(replace(item, weight=1), index)
+        plausible = plausibility(self._graders[id].problem.task, item)
+        passed = item.fit.passed if item.fit else 0
+        return answer, vote, plausible, proves, passed, item.repairs, round(usd, 15), shared
 
     def _samples(self, source: Source, made: Mapping[str, Sequence[Candidate]]) -> Samples | None:
         found: dict[tuple[int, int], list[tuple[float, ...]]] = defaultdict(list)

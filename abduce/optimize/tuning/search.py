@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
 import optuna
 from optuna.samplers import BaseSampler
 from optuna.storages import BaseStorage
@@ -18,7 +17,7 @@ from abduce.programs.plan import Plan, Stage
 FORMAT = 2
 """It is part of a study's name, so studies of other formats in the same storage are left alone."""
 SHORTLIST = 4
-"""So many of the best trials, and of the earliest good ones, are tried at another price."""
+"""So many of the best trials are tried at another price, beside the rules of thumb."""
 
 
 class Search:
@@ -61,20 +60,29 @@ class Search:
             yield len(self.trials)
 
     def best(self, price: float, **changes: object) -> Plan | None:
-        """The plan for any price. Before there are trials, the rules of thumb stand in."""
+        """The plan for any price. Before there are trials, the rules of thumb stand in.
+
+        The best of many trials was partly lucky. So each is held against a plain plan, and the
+        winner is the one whose gain is largest after its standard error is taken off.
+        """
         for trial in self.trials:
             if trial.number not in self._plans:  # another worker's, or an earlier run's
                 self._plans[trial.number] = self._fill(trial.params, self._price)
         tried = [(t.params, plan) for t in self.trials if (plan := self._plans[t.number])]
-        plans = [plan for _, plan in tried]
+        plans, first = [plan for _, plan in tried], self._space.first_trials()
         if changes or price != self._price or not plans:
-            top = sorted(plans, key=lambda plan: -plan.scores.mean())[:SHORTLIST]
-            kept = set(map(id, top + _as_good_as_any(plans)[:SHORTLIST]))
-            shortlist = [params | changes for params, plan in tried if id(plan) in kept]
-            plans = self._filled(shortlist or self._space.first_trials(), price)
-        good = _as_good_as_any(plans or self._filled(self._least(), price))
-        same = [plan for plan in good if np.allclose(plan.scores, good[0].scores)]
-        return min(same, key=lambda plan: (plan.price, len(plan.taken))).plan() if same else None
+            top = sorted(tried, key=lambda pair: -pair[1].scores.mean())[:SHORTLIST]
+            shortlist = first[: len(self.trials) or None] + [params for params, _ in top]
+            plans = self._filled([params | changes for params in shortlist], price)
+        if not (plain := plans[:1] + self._filled(self._least(), price)):
+            return None
+        reference = max(plain, key=lambda plan: plan.scores.mean())
+
+        def merit(plan: Cascade) -> tuple[float, ...]:
+            gains = plan.scores - reference.scores
+            return round(gains.mean() - standard_error(gains), 9), -plan.price, -len(plan.taken)
+
+        return max([*plain, *plans], key=merit).plan()
 
     def finalists(self) -> list[Plan]:
         """The best, and two to fall back on: one with no judge, and one that costs less."""
@@ -107,12 +115,3 @@ class Search:
 
     def _filled(self, trials: Iterable[Params], price: float) -> list[Cascade]:
         return [cascade for params in trials if (cascade := self._fill(params, price))]
-
-
-def _as_good_as_any(plans: list[Cascade]) -> list[Cascade]:
-    """Those within one standard error of the best, in their order. The best of many was partly
-    lucky, so the earliest of these, which owes least to the search, is the one to choose.
-    """
-    best = max((plan.scores for plan in plans), key=np.mean, default=np.zeros(0))
-    gaps = [(plan, best - plan.scores) for plan in plans]
-    return [plan for plan, gap in gaps if gap.mean() <= standard_error(gap) + 1e-9]

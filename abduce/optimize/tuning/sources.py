@@ -13,7 +13,7 @@ from abduce.programs.channels import CHANNELS
 from abduce.programs.source import Source
 from abduce.programs.steps.repair import MAX_REPAIRS
 
-USUAL_CHANNELS = "text", "code", "hypothesis"
+USUAL_CHANNELS = "text", "spelled", "code", "hypothesis"
 MOST_VALUES = 5
 
 Drawn: TypeAlias = dict[Source, dict[str, list[Candidate]]]
@@ -30,7 +30,10 @@ def on_offer(start: Solver, channels: Sequence[str] | None) -> list[Source]:
     for source in [*own, *others, *varied]:
         repairs = max([getattr(source, "repairs", 0), *source.tunable.get("repairs", ())])
         for model in start.runtime.backend.names() if source.needs() else [None]:
-            offered.append(_one_sample(source.channel, model, source.variant, repairs))
+            # Checked, so that more is bought where the answers so far break a pattern.
+            offered.append(
+                _one_sample(source.channel, model, source.variant, repairs, checked=True)
+            )
     return list(dict.fromkeys(offered))
 
 
@@ -62,10 +65,15 @@ def repeated(source: Source, times: int) -> list[Source]:
 
 
 def _one_sample(
-    channel: str, model: str | None, variant: Mapping[str, Any], repairs: int
+    channel: str,
+    model: str | None,
+    variant: Mapping[str, Any],
+    repairs: int,
+    *,
+    checked: bool = False,
 ) -> Source:
     settings = CHANNELS[channel].settings
-    amounts = {"samples": 1, "repairs": repairs}
+    amounts = {"samples": 1, "repairs": repairs, "checked": checked}
     if channel == "hypothesis":
         amounts["hypotheses"] = 1
     known = {name: count for name, count in amounts.items() if name in settings.model_fields}

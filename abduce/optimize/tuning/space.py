@@ -24,8 +24,9 @@ class Space:
     """Samples are offered in order of their price for a right answer, which a trial bends.
 
     For each source a trial chooses the most `samples`, the `repairs`, and a `delay` that moves its
-    samples back or forward. For the plan it chooses the stop rule, the judges, how far sources
-    `interleave`, and how far that order and the vote's weights `trust` each source's record.
+    samples back or forward. For the plan it chooses the stop rule, the judges, whether direct
+    answers are `checked`, how far sources `interleave`, and how far that order and the vote's
+    weights `trust` each source's record.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -38,6 +39,10 @@ class Space:
         self._has_programs = any(
             item.entries["proves"].any() for item in pool.samples if item.source.channel != "search"
         )
+        self._has_suspects = any(
+            ((item.entries["plausibility"] < 1) & (item.entries["vote"] > 0)).any()
+            for item in pool.samples
+        )
         counted = [(item, item.entries["vote"] > 0) for item in pool.samples]
         right = np.array([s.per_input(c * pool.grades[s.entries["answer"]]) for s, c in counted])
         self._vote_skill = _skills(right, np.array([s.per_input(c) for s, c in counted]))
@@ -47,11 +52,14 @@ class Space:
     def suggest(self, trial: BaseTrial) -> Choices:
         interleave = trial.suggest_float("interleave", 0, 2)
         trust = trial.suggest_float("trust", 0, 3)
+        checked = self._has_suspects and trial.suggest_categorical("checked", [False, True])
         stop, offers = self._stop(trial), []
         for at, (name, item) in enumerate(zip(self._names, self._pool.samples, strict=True)):
             weight = (self._vote_skill[at] / self._vote_skill.max()) ** trust
             # In hundredths, so that a plan reads well and a vote adds up exactly.
             changes: Params = {"weight": max(LEAST_WEIGHT, round(float(weight), 2))}
+            if hasattr(item.source, "checked"):
+                changes["checked"] = checked
             if most_repairs := len(self._prices[at]) - 1:
                 changes["repairs"] = trial.suggest_int(f"{name}.repairs", 0, most_repairs)
             usd = self._prices[at][changes.get("repairs", 0)]
@@ -68,10 +76,11 @@ class Space:
         return Choices([offer for _, offer in offers], self._select(trial))
 
     def first_trials(self) -> list[Params]:
-        """The simplest come first, as the earliest of equally good trials is chosen.
+        """Rules of thumb. The first is the one that all others have to beat.
 
         They are a judge that beat the vote, plain cascades of programs, every source under the
-        usual stop rules, plain cascades of direct answers, and the best sources alone.
+        usual stop rules, and cascades of direct answers and the best sources alone, both checked
+        and not.
         """
         usual, names = self.usual(), self._names
         programs, answers = list[Params](), list[Params]()
@@ -88,8 +97,14 @@ class Space:
             for (rule, level), trust in product(FIRST_STOPS, (2, 1))
         ]
         judged = [usual | {"judge": model} for model in self._pool.verdicts]
-        trials = judged + programs + mixed + answers
-        trials += [self.alone(at, len(self._pool.samples[at].held)) for at in self.by_skill[:2]]
+        alone = [self.alone(at, len(self._pool.samples[at].held)) for at in self.by_skill[:2]]
+        until_plausible = [
+            params | {"checked": True, "level": level}
+            for level in (0.5, 1.5)
+            for params in [*alone, *answers[:1]]
+            if self._has_suspects
+        ]
+        trials = judged + programs + mixed[:2] + until_plausible + answers + alone + mixed[2:]
         return [params for at, params in enumerate(trials) if params not in trials[:at]]
 
     def alone(self, at: int, samples: int) -> Params:
@@ -99,7 +114,7 @@ class Space:
 
     def usual(self) -> Params:
         params: Params = {"interleave": 1, "trust": 1, "stop": "lead", "level": 2, "verified": True}
-        params |= {"search.stops": True, "judge": None, "judges": 1, "doubt": 1}
+        params |= {"search.stops": True, "checked": False, "judge": None, "judges": 1, "doubt": 1}
         for name, item, prices in zip(self._names, self._pool.samples, self._prices, strict=True):
             params |= {f"{name}.delay": 0, f"{name}.samples": len(item.held)}
             params[f"{name}.repairs"] = len(prices) - 1

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from abduce.optimize.tuning.pool import NO_ANSWER, Floats, Pool
 from abduce.programs.plan import Select
+from abduce.programs.source import Source
 from abduce.programs.stop import Stop
 
 UNITS = 10_000
@@ -35,9 +36,12 @@ class Tally:
         self._first, self._second, self._total, self._shown = np.zeros((4, len(self._order)), int)
         self._added = 0
 
-    def add(self, rows: Indices, entries: NDArray[np.void], weight: float) -> None:
+    def add(self, rows: Indices, entries: NDArray[np.void], source: Source) -> None:
         """One candidate with an answer for each of these rows."""
         cells = entries["answer"] * self._pool.orders + self._order[rows]
+        weight = source.weight * (
+            entries["plausibility"] if getattr(source, "checked", False) else 1
+        )
         units = np.rint(entries["vote"] * weight * UNITS).astype(np.int64)
         self._added += 1
         self._arrival[cells] = np.where(self._backers[cells], self._arrival[cells], self._added)

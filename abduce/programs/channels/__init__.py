@@ -4,7 +4,7 @@ from typing import Any
 
 from abduce.programs.channels.base import Channel
 from abduce.programs.channels.code import CodeChannel
-from abduce.programs.channels.direct import ImageChannel, TextChannel
+from abduce.programs.channels.direct import ImageChannel, SpelledChannel, TextChannel
 from abduce.programs.channels.hypothesis import HypothesisChannel
 from abduce.programs.channels.recorded import RecordedChannel
 from abduce.programs.channels.search import SearchChannel
@@ -15,6 +15,7 @@ _BUILT_IN: dict[str, type[Channel[Any]]] = {
     "code": CodeChannel,
     "hypothesis": HypothesisChannel,
     "text": TextChannel,
+    "spelled": SpelledChannel,
     "image": ImageChannel,
     "recorded": RecordedChannel,
 }
@@ -28,5 +29,6 @@ __all__ = [
     "ImageChannel",
     "RecordedChannel",
     "SearchChannel",
+    "SpelledChannel",
     "TextChannel",
 ]

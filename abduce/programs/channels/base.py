@@ -62,7 +62,7 @@ class Channel(Module, Generic[S]):
             made = list(super().__call__(task=task).candidates)
         if not made and (job.calls or job.errors):
             made = [Candidate(error=min(job.errors, default="the replies led to no candidate"))]
-        return self._labelled(made, job)
+        return self._labelled(made, task, job)
 
     def step(self, need: Need) -> Step | None:
         """None if the user has put a module of another sort in its place."""
@@ -78,7 +78,7 @@ class Channel(Module, Generic[S]):
         models = (backend.model(need.step.role, name, own, kind) for name in names)
         return [model for model in models if model]
 
-    def _labelled(self, made: list[Candidate], job: Job) -> list[Candidate]:
+    def _labelled(self, made: list[Candidate], task: Task, job: Job) -> list[Candidate]:
         share, source, variant = job.share, self.source, self.source.variant
         return [
             replace(
@@ -86,7 +86,7 @@ class Channel(Module, Generic[S]):
                 channel=source.channel,
                 model=candidate.model or share.model or "",
                 sample=share.first_slot + candidate.sample,
-                weight=source.weight,
+                weight=source.weight_of(task, candidate),
                 default_model=bool(source.needs()) and source.model is None,
                 variant=variant,
             )

@@ -1,20 +1,20 @@
-"""Direct answers, from the task's text or from its text and a picture."""
+"""Direct answers, from the task's text: as it is, spelled out, or with a picture."""
 
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import dspy
-from pydantic import Field
 
+from abduce.programs.candidate import Candidate
 from abduce.programs.channels.base import Channel
 from abduce.programs.job import Job
+from abduce.programs.patterns import plausibility
 from abduce.programs.source import Need, Requests, SampledSource, Tunable, View
 from abduce.programs.steps import AnswerDirectly, AnswerTogether
 from abduce.signatures.answers import fits_a_line
+from abduce.signatures.spelling import spelled, unspelled
 from abduce.tasks import Task
 from abduce.tasks.settings import added
-
-MAX_RETRIES = 10
 
 
 class TextSource(SampledSource):
@@ -25,12 +25,10 @@ class TextSource(SampledSource):
     """For text and values: one call answers all open test inputs. Any that its reply leaves
     out are then asked about one by one.
     """
-    retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = added(0)
+    checked: bool = added(False)
+    """An answer counts for little if it breaks a pattern that every example keeps."""
 
-    tunable: ClassVar[Tunable] = SampledSource.tunable | {
-        "retries": (0, 4),
-        "think_longer": (False, True),
-    }
+    tunable: ClassVar[Tunable] = SampledSource.tunable | {"think_longer": (False, True)}
     per_input: ClassVar[bool] = True
 
     @property
@@ -38,13 +36,15 @@ class TextSource(SampledSource):
         return None
 
     def needs(self) -> list[Need]:
-        apart = Need(AnswerDirectly, self.samples * (1 + self.retries))
+        apart = Need(AnswerDirectly, self.samples)
         return [apart, Need(AnswerTogether, self.samples)] if self.together else [apart]
 
     def first_requests(self) -> Requests:
-        mark = f":retries={self.retries}" if self.retries else ""
-        options = f"{self.view} {self.think_longer} {self.picture}{mark}"
-        return Requests(Need(AnswerDirectly, self.samples), options, mark)
+        options = f"{self.view} {self.think_longer} {self.picture}"
+        return Requests(Need(AnswerDirectly, self.samples), options)
+
+    def weight_of(self, task: Task, candidate: Candidate) -> float:
+        return self.weight * (plausibility(task, candidate) if self.checked else 1)
 
 
 class ImageSource(TextSource):
@@ -58,6 +58,17 @@ class ImageSource(TextSource):
         return self.style
 
 
+class SpelledSource(TextSource):
+    channel: str = "spelled"
+
+    def shown(self, task: Task) -> Task | None:
+        return spelled(task)
+
+    def first_requests(self) -> Requests:
+        plain = super().first_requests()
+        return plain._replace(options=f"{plain.options} spelled")
+
+
 class TextChannel(Channel[TextSource]):
     settings = TextSource
 
@@ -65,7 +76,6 @@ class TextChannel(Channel[TextSource]):
         self.answer = AnswerDirectly(
             source.samples,
             think_longer=source.think_longer,
-            retries=source.retries,
             picture=source.picture,
             view=source.view,
         )
@@ -88,9 +98,7 @@ class TextChannel(Channel[TextSource]):
         return dspy.Prediction(candidates=list(made.values()))
 
     def _is_fitted_to_one_input(self, task: Task) -> bool:
-        """Whether retries, or chat turns that were compiled or set, would go unused."""
-        if self.source.retries:
-            return True
+        """Whether chat turns that were compiled or set would go unused."""
         is_chosen = isinstance(self.answer, AnswerDirectly) and getattr(
             self.answer.predictor, "forms", None
         )
@@ -102,3 +110,15 @@ class TextChannel(Channel[TextSource]):
 
 class ImageChannel(TextChannel):
     settings = ImageSource
+
+
+class SpelledChannel(TextChannel):
+    settings = SpelledSource
+
+    def forward(self, task: Task) -> dspy.Prediction:
+        shown, candidates = spelled(task), []
+        for item in super().forward(shown).candidates if shown else ():
+            answers = {at: unspelled(task, answer) for at, answer in item.answers.items()}
+            # Its rule is about the spelled texts, which the user has never seen.
+            candidates.append(replace(item, answers=answers, rule=""))
+        return dspy.Prediction(candidates=candidates)

@@ -8,10 +8,9 @@ from typing import Any, Literal
 import dspy
 
 from abduce.errors import InputError
-from abduce.programs.candidate import Candidate, Cost, Exchange
+from abduce.programs.candidate import Candidate
 from abduce.programs.job import Job
 from abduce.programs.parallel import each
-from abduce.programs.patterns import broken_patterns
 from abduce.programs.steps.base import Step
 from abduce.signatures import answers, steps, wording
 from abduce.signatures.picture import draw
@@ -39,8 +38,6 @@ class AnswerDirectly(Step):
     Args:
         n: Samples for each test input.
         think_longer: Ask the model to weigh several rules first.
-        retries: Ask again, at most so often, while an answer breaks a pattern that every example
-            keeps, such as its length. The answer that breaks the fewest is the sample's.
         picture: Draw a grid task beside its text, "sketchy" or "exact".
 
     Example:
@@ -54,12 +51,11 @@ class AnswerDirectly(Step):
         n: int = 1,
         *,
         think_longer: bool = False,
-        retries: int = 0,
         picture: Literal["sketchy", "exact"] | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self.n, self.think_longer, self.retries, self.picture = n, think_longer, retries, picture
+        self.n, self.think_longer, self.picture = n, think_longer, picture
 
     def forward(
         self, task: Task, only: Container[tuple[int, int]] | None = None
@@ -71,7 +67,7 @@ class AnswerDirectly(Step):
 
         def answer(order: tuple[int, int]) -> Candidate:
             sample, index = order
-            exchange = self._likeliest(task, index, sample, inputs[index])
+            exchange = self.ask(task, sample, **inputs[index])
             candidate = self.candidate(exchange, sample=samples.index(sample), asked=index)
             if (given := exchange.output) is None:
                 return candidate
@@ -97,22 +93,6 @@ class AnswerDirectly(Step):
         if self.picture:
             inputs["picture"] = draw(task, test, exact=self.picture == "exact")
         return inputs
-
-    def _likeliest(self, task: Task, index: int, sample: int, inputs: dict[str, Any]) -> Exchange:
-        """The best of a sample's tries, with the cost of them all."""
-        if not self.retries:
-            return self.ask(task, sample, **inputs)
-        tries, faults = list[Exchange](), list[float]()
-        for number in range(1 + self.retries):
-            tries.append(exchange := self.ask(task, sample * (1 + self.retries) + number, **inputs))
-            given = exchange.output
-            faults.append(
-                broken_patterns(task, task.test[index], given.value) if given else math.inf
-            )
-            if not faults[-1] or not exchange.reply:  # with no reply, the call itself failed
-                break
-        cost = Cost().plus(*(exchange.cost for exchange in tries))
-        return replace(tries[faults.index(min(faults))], cost=cost)
 
 
 class AnswerTogether(Step):

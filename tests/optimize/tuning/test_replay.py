@@ -8,7 +8,7 @@ import abduce
 from abduce.errors import InputError
 from abduce.programs import Recording
 from abduce.programs.recording import Line
-from tests.optimize.tuning.world import truth, write_recording, write_tasks
+from tests.optimize.tuning.world import task, truth, write_recording, write_tasks
 
 SOURCES = {"cheap": (0.3, 0.01, 8), "good": (0.6, 0.1, 8), "dear": (0.05, 1.0, 8)}
 
@@ -92,10 +92,28 @@ def test_trials_beat_the_first_guess_where_a_cheap_model_is_confidently_wrong(tu
     def answers(number, dice):
         for sample in range(4):
             yield {"model": "cheap", "sample": sample, "answer": truth(number) * (number % 2)}
-        yield {"model": "dear", "sample": 0, "answer": truth(number), "cost_usd": 10}
+        for sample in range(3):
+            answer = truth(number) if sample != number % 3 else dice.randrange(20)
+            yield {"model": "dear", "sample": sample, "answer": answer, "cost_usd": 10}
 
-    first, many = (tune(11, replay=recorded(answers), attempts=1, trials=n) for n in (1, 20))
-    assert first.held_out["score"] < 0.8 and many.held_out["score"] == 1
+    first, many = (tune(31, replay=recorded(answers), attempts=1, trials=n) for n in (1, 12))
+    assert first.held_out["score"] < 0.9 and many.held_out["score"] == 1
+
+
+def test_a_plan_is_never_worse_than_one_sample_of_the_best_model_that_the_price_allows(tune):
+    tuned = tune(1.1, {"cheap": (0.1, 0.2, 8), "dear": (0.9, 1.0, 1)}, trials=1, attempts=1)
+    assert [(item.model, item.samples) for item in tuned.solver.plan.sources] == [("dear", 1)]
+
+
+def test_answers_are_checked_and_asked_again_where_wrong_ones_break_a_pattern(tune):
+    def answers(number, dice):
+        for sample in range(6):
+            copied = task(number)["train"][0]["output"]
+            yield {"sample": sample, "answer": truth(number) if dice.random() < 0.4 else copied}
+
+    tuned = tune(3, replay=recorded(answers), attempts=1)
+    assert all(source.checked for source in tuned.solver.plan.sources)
+    assert tuned.held_out["score"] > 0.8 > tuned.baseline["score"]
 
 
 def test_the_plan_has_the_options_of_the_samples_that_earned_its_score(tune):
@@ -130,5 +148,5 @@ def test_the_users_sampler_and_pruner_are_used(tune):
         def prune(self, study, trial):
             return trial.number > 0
 
-    tuned = tune(0.4, trials=18, sampler=Sampler(0), pruner=Pruner())
+    tuned = tune(0.4, trials=24, sampler=Sampler(0), pruner=Pruner())
     assert {"level", "1.text.samples"} <= asked and tuned.pruned

@@ -22,9 +22,11 @@ SOURCES = {
     "ranked": source("hypothesis", hypotheses=2, filter="rank", keep=1, programs=2, view="objects"),
     "parsel": source("hypothesis", hypotheses=1, decompositions=1, programs=2),
     "text": source("text", samples=2, think_longer=True),
+    "spelled": source("spelled", samples=2),
     "image": source("image", samples=2),
 }
-CASES = [(kind, name) for kind in TASKS for name in SOURCES if name != "image" or kind == "grid"]
+ONLY_FOR = {"image": "grid", "spelled": "text"}
+CASES = [(kind, name) for kind in TASKS for name in SOURCES if ONLY_FOR.get(name, kind) == kind]
 
 
 def able(kind):
@@ -72,7 +74,8 @@ def test_candidates_answer_carry_their_cost_and_are_bought_once(serve, kind, nam
 )
 def test_a_useless_reply_is_a_failed_candidate_and_never_a_second_call(serve, name, reply, cause):
     server = serve(lambda request: reply)
-    result = run(server, plan([SOURCES[name]]), TASKS["grid"][0], models=server.models(vision=True))
+    task = TASKS["grid"][0] if name != "spelled" else make_task([("ab", "")], ["cd"])
+    result = run(server, plan([SOURCES[name]]), task, models=server.models(vision=True))
     assert result.status == "unsolved"
     assert any(cause in failure for failure in result.failures)
     assert len(server.requests) <= 4
@@ -80,7 +83,8 @@ def test_a_useless_reply_is_a_failed_candidate_and_never_a_second_call(serve, na
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_channel_is_a_module_of_its_own(serve, name):
-    (task, expected), server = TASKS["grid"], serve(able("grid"))
+    kind = ONLY_FOR.get(name, "grid")
+    (task, expected), server = TASKS[kind], serve(able(kind))
     options = SOURCES[name]
     channel = CHANNELS[options["channel"]](runtime=Runtime(), **options)
     with dspy.context(lm=server.models().lm("scripted")):

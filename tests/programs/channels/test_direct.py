@@ -38,6 +38,33 @@ def test_no_picture_goes_to_a_model_that_cannot_see_or_for_text(serve):
     assert (len(server.requests), pictures(server)) == (2, [])
 
 
+class TestSpelled:
+    PLAN = plan([source("spelled")])
+
+    @pytest.mark.parametrize(
+        ("given", "shown", "reply", "wanted"),
+        [
+            ("J. Doe", "J . _ D o e", "e o D _ . J", "eoD .J"),
+            ("a_b c", "a _ b ␣ c", "c ␣ b _ a", "c b_a"),
+        ],
+    )
+    def test_the_model_reads_and_writes_letters(self, serve, given, shown, reply, wanted):
+        server = serve(answer(reply))
+        result = run(server, self.PLAN, replace(REVERSE, test=(given,)))
+        assert (result.answers, result.rule) == ([wanted], None)
+        assert shown in server.requests[0].text
+
+    def test_a_dry_run_counts_the_longer_prompt(self, serve):
+        runtime = Runtime(serve("").models())
+        plans = plan([source("text")]), self.PLAN
+        plain, spelled = (estimate(Solver(item, runtime), REVERSE)[0] for item in plans)
+        assert " ".join(REVERSE.test[0]) in spelled.prompt and spelled.most_usd > plain.most_usd
+
+    def test_other_kinds_cost_nothing(self, serve):
+        server = serve("4,3")
+        assert (run(server, self.PLAN, GRIDS).candidates, server.requests) == ([], [])
+
+
 class TestTogether:
     PLAN = plan([source("text", together=True)])
     TASK = replace(REVERSE, test=("ab", "cd", "ef"))
