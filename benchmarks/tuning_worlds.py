@@ -6,6 +6,7 @@ the finalists are tune's own. Their samples come from a deep simulated recording
 
 import math
 import sys
+import warnings
 from itertools import permutations, product
 from random import Random
 from statistics import fmean
@@ -33,7 +34,7 @@ from abduce.programs.stop import Stop
 TUNING_TASKS = 56
 """What 80 tasks leave once 30% are held out."""
 FRESH_TASKS = 1000
-SEEDS = range(5)
+SEEDS = range(15)
 STOPS = Stop(verified=True, agree=2), Stop(verified=True, agree=3), Stop(lead=3)
 
 
@@ -144,6 +145,7 @@ def best_cascade(pool: Pool, price: float) -> float:
 
 def main(chosen: list[str]) -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     print("| World | Best cascade | Tuned | Worst seed | Cost | Dearest seed | With 1 trial |")
     for number, (name, (price, attempts, samplers)) in enumerate(WORLDS.items(), 1):
         if chosen and str(number) not in chosen:

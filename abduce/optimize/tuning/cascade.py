@@ -18,6 +18,8 @@ from abduce.programs.stop import Stop
 
 STAGE_SHARE = 0.15
 """Samples share a stage while it is at most this share of the price so far: each one is a wait."""
+PRICE_MARGIN = 0.25
+"""In standard errors. It is small because plans, being whole samples, seldom fill the price."""
 MOST_SOURCES = 64
 FREE_USD = 1e-12
 
@@ -69,12 +71,12 @@ def standard_error(values: Floats) -> float:
 
 
 def safe_price(costs: Floats) -> float:
-    """The mean cost a task plus half a standard error, since other tasks will not cost the same."""
-    return round(float(costs.mean()) + standard_error(costs) / 2, 12)
+    """The mean cost a task and a margin, since other tasks will not cost the same."""
+    return round(float(costs.mean()) + PRICE_MARGIN * standard_error(costs), 12)
 
 
 def fill(pool: Pool, choices: Choices, price: float, *, trim: bool = True) -> Cascade | None:
-    """The longest plan that keeps to the price, less any last samples that changed no score.
+    """The longest plan that keeps to the price, less any last samples that are unlikely to help.
 
     It is never the built-in search alone, unless the pool has nothing else.
     """
@@ -84,9 +86,27 @@ def fill(pool: Pool, choices: Choices, price: float, *, trim: bool = True) -> Ca
         for plan in growing(pool, choices, price)
         if plan.price <= price and (only_search or plan.taken[-1][1].source.channel != "search")
     ]
-    while trim and len(plans) > 1 and np.allclose(plans[-2].scores, plans[-1].scores):
-        plans.pop()
-    return plans[-1] if plans else None
+    if not plans:
+        return None
+    return _trimmed(plans) if trim else plans[-1]
+
+
+def _trimmed(plans: Sequence[Cascade]) -> Cascade:
+    """Past the last sample that changed a score, each source gets at most as many samples again.
+
+    Few of the pool's tasks get that far, so that they gained nothing says little of other tasks.
+    """
+    kept = len(plans) - 1
+    while kept and np.allclose(plans[kept - 1].scores, plans[kept].scores):
+        kept -= 1
+    allowed = Counter(offer.at for _, offer in plans[kept].taken)
+    while kept + 1 < len(plans) and plans[kept].scores.mean() < 1:
+        _, offer = plans[kept + 1].taken[-1]
+        if not allowed[offer.at]:
+            break
+        allowed[offer.at] -= 1
+        kept += 1
+    return plans[kept]
 
 
 def growing(pool: Pool, choices: Choices, price: float) -> Iterator[Cascade]:

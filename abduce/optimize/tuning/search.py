@@ -63,7 +63,8 @@ class Search:
         """The plan for any price. Before there are trials, the rules of thumb stand in.
 
         The best of many trials was partly lucky. So each is held against a plain plan, and the
-        winner is the one whose gain is largest after its standard error is taken off.
+        winner is the one whose gain is largest after its standard error is taken off. Ties go to
+        the plainer.
         """
         for trial in self.trials:
             if trial.number not in self._plans:  # another worker's, or an earlier run's
@@ -74,15 +75,16 @@ class Search:
             top = sorted(tried, key=lambda pair: -pair[1].scores.mean())[:SHORTLIST]
             shortlist = first[: len(self.trials) or None] + [params for params, _ in top]
             plans = self._filled([params | changes for params in shortlist], price)
-        if not (plain := plans[:1] + self._filled(self._least(), price)):
+        single = sorted(self._filled(self._least(), price), key=lambda plan: plan.price)
+        if not (plain := single + plans[:1]):
             return None
         reference = max(plain, key=lambda plan: plan.scores.mean())
 
-        def merit(plan: Cascade) -> tuple[float, ...]:
+        def sure_gain(plan: Cascade) -> float:
             gains = plan.scores - reference.scores
-            return round(gains.mean() - standard_error(gains), 9), -plan.price, -len(plan.taken)
+            return round(float(gains.mean()) - standard_error(gains), 9)
 
-        return max([*plain, *plans], key=merit).plan()
+        return max([*plain, *plans], key=sure_gain).plan()
 
     def finalists(self) -> list[Plan]:
         """The best, and two to fall back on: one with no judge, and one that costs less."""
