@@ -146,7 +146,8 @@ def best_cascade(pool: Pool, price: float) -> float:
 def main(chosen: list[str]) -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-    print("| World | Best cascade | Tuned | Worst seed | Cost | Dearest seed | With 1 trial |")
+    heads = "Best cascade | Tuned | Worst seed | Cost | Dearest seed | Over 105% | With 1 trial"
+    print(f"| World | {heads} |")
     for number, (name, (price, attempts, samplers)) in enumerate(WORLDS.items(), 1):
         if chosen and str(number) not in chosen:
             continue
@@ -160,6 +161,7 @@ def main(chosen: list[str]) -> None:
         shares = best_cascade(fresh, price), fmean(scores), min(scores)
         cells = [f"{100 * share:.1f}" for share in shares]
         cells += [f"{usd / price:.0%}" for usd in (fmean(costs), max(costs))]
+        cells.append(f"{sum(usd > 1.05 * price for usd in costs)} of {len(costs)}")
         cells.append(f"{100 * fmean(run[1][0] for run in runs):.1f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

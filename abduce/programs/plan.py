@@ -132,7 +132,7 @@ class Plan(Settings):
         return [Need(Judge, self.select.judges, rules=traces + 4, replies=traces)]
 
     def most_calls(self, inputs: int = 1) -> int:
-        """For a task with so many test inputs, retries aside."""
+        """For a task with so many test inputs, if none fails and is sent again."""
         return inputs * sum(need.calls for need in self.judge_needs()) + sum(
             need.calls * (calls_a_sample(need.step, inputs) if source.per_input else 1)
             for source in self.sources

@@ -1,6 +1,7 @@
 """What someone would write without abduce. Nothing here goes through it."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -79,6 +80,7 @@ def _scored(
 
 
 def _lm(model: dict[str, Any]) -> dspy.LM:
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy downloads a table
     limit = model["max_tokens"]
     return dspy.LM(model["model"], api_base=model["api_base"], temperature=0, max_tokens=limit)
 
