@@ -1,7 +1,8 @@
 """The search on JSON: its accuracy, doubt, CPU time and the length of its functions.
 
-    python -m benchmarks.json_search [lists] [sampled] [records] [public] [--half H] [--seeds N…]
+    python -m benchmarks.json_search [SET…] [--half H] [--seeds N…]
 
+The sets are lists, harder, sampled, records and public.
 `--show` prints each task that is missed, or is wrong though sure. Leave the held-out half unshown
 while working on the search.
 """
@@ -14,9 +15,21 @@ from typing import Any, NamedTuple
 
 from abduce.search import synthesize
 from abduce.tasks import make_task
-from benchmarks.json_tasks import Case, list_cases, public_cases, record_cases, sampled_cases
+from benchmarks.json_tasks import (
+    Case,
+    harder_cases,
+    list_cases,
+    public_cases,
+    record_cases,
+    sampled_cases,
+)
 
-DRAWN = {"lists": list_cases, "sampled": sampled_cases, "records": record_cases}
+DRAWN = {
+    "lists": list_cases,
+    "harder": harder_cases,
+    "sampled": sampled_cases,
+    "records": record_cases,
+}
 
 
 class Attempt(NamedTuple):

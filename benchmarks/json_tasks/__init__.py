@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from benchmarks.common import PUBLIC_DATA
-from benchmarks.json_tasks import lists, records, sampled
+from benchmarks.json_tasks import harder, lists, records, sampled
 
 Pairs = list[tuple[Any, Any]]
 
@@ -24,8 +24,12 @@ class Case(NamedTuple):
         return hashlib.sha256(self.name.encode()).digest()[0] % 2 == 1
 
 
-def list_cases(seed: int) -> Iterator[Case]:
-    for name, function in lists.FUNCTIONS.items():
+def harder_cases(seed: int) -> Iterator[Case]:
+    return list_cases(seed, harder.FUNCTIONS)
+
+
+def list_cases(seed: int, functions: dict[str, lists.Function] = lists.FUNCTIONS) -> Iterator[Case]:
+    for name, function in functions.items():
         rng = random.Random(f"{name} {seed}")
         pairs = lists.examples(function, rng, 16)
         yield Case(name, pairs[:8], pairs[8:])
