@@ -1,5 +1,8 @@
 """The built-in synthesizers, one per kind. They need no model and send nothing anywhere."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -29,4 +32,16 @@ def synthesize(task: Task) -> list[Rule]:
     if not find_spec(module):
         return []
     own = import_module(module)
-    return despite_a_slip(task, own.synthesize, own.SLIP_COST)
+    return despite_a_slip(task, _uncollected()(own.synthesize), own.SLIP_COST)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A search keeps nearly all that it makes, so looking for garbage only wastes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
