@@ -1,3 +1,4 @@
+import gc
 import random
 from collections import Counter
 
@@ -45,6 +46,30 @@ def test_two_points_are_no_evidence_of_a_line():
     assert synthesize(make_task([(1, 17), (2, 40)], [3])) == []
 
 
+def test_a_factor_that_changes_only_one_example_is_a_slip():
+    examples = [({"n": n}, 3371 if n == 3373 else n) for n in (131, 48, 702, 3373, 15)]
+    assert [rule.odd for rule in synthesize(make_task(examples, [{"n": 9000}]))] == [3]
+
+
+def test_a_field_that_was_null_whenever_it_was_dropped_is_doubt():
+    def is_sure(phones):
+        records = [{"a": at, "b": at * 7 % 5, "c": -at, "phone": n} for at, n in enumerate(phones)]
+        kept = [{key: record[key] for key in "abc"} for record in records]
+        task = make_task([*zip(records[:3], kept, strict=False)], records[3:])
+        return synthesize(task)[0].sure == (True,)
+
+    assert is_sure(["12", "34", "56", "78"])
+    assert not is_sure([None, None, None, "78"])
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(was_on, request):
+    request.addfinalizer(gc.enable if gc.isenabled() else gc.disable)
+    gc.enable() if was_on else gc.disable()
+    assert synthesize(make_task([(items, items[::-1]) for items in LISTS], []))
+    assert gc.isenabled() == was_on
+
+
 def assert_learned(rule, inputs, shown):
     task = make_task(
         [(value, rule(value)) for value in inputs[:shown]], inputs[shown:], kind="value"
@@ -79,6 +104,8 @@ ORDERS = [
         lambda o: {"units": sum(item["count"] for item in o["items"]), "n": len(o["items"])},
         lambda o: dict(Counter(item["kind"] for item in o["items"])),
         lambda o: ",".join(f"{item['sku']}={item['kind']}" for item in o["items"]),
+        lambda o: {"toys": sum(item["count"] for item in o["items"] if item["kind"] == "toy")},
+        lambda o: sum(item["kind"] == "toy" for item in o["items"]),
     ],
 )
 def test_records_are_reshaped(rule):
@@ -96,6 +123,10 @@ def test_records_are_reshaped(rule):
         lambda x: [n for n in x if n > x[0]],
         lambda x: [part for at, n in enumerate(x) for part in (at, n)],
         lambda x: x[::-1] if x[0] % 2 else x,
+        lambda x: sorted(x, key=lambda n: n // 10),
+        lambda x: [at for at, n in enumerate(x) if n % 2][::-1],
+        lambda x: [part for n in x for part in ([n, 0] if n % 2 else [n])],
+        lambda x: [part for pair in zip(sorted(x), x[::-1], strict=True) for part in pair],
     ],
 )
 def test_functions_of_lists_of_numbers_are_found(rule):

@@ -1,7 +1,6 @@
 """The operations that are tried from the input up."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 from abduce.search.value.term import FIELD, Op, Term, constant
@@ -11,9 +10,9 @@ MAX_KEYS = 60
 SEPARATORS = (", ", ",", " ", "\n", "; ", ";", ":", "/", "|", "-", ".", "=", "&", "_", "@")
 
 COMMON = [
-    Op("numbers", 2, "_0[::-1]", "{0} reversed"),
+    REVERSED := Op("numbers", 2, "_0[::-1]", "{0} reversed"),
     Op("list", 4, "_0[::-1]", "{0} reversed"),
-    LENGTH := Op("list", 2, "len(_0)", "the length of {0}"),
+    Op("list", 2, "len(_0)", "the length of {0}"),
     Op("plain", 2, "sorted(_0)", "{0} sorted"),
     Op("plain", 3, "sorted(_0, reverse=True)", "{0} sorted downwards"),
     Op("plain", 2, "list(dict.fromkeys(_0))", "{0} without repeats"),
@@ -52,7 +51,7 @@ FOR_RECORDS = [
     Op("texts", 3, "dict(Counter(_0))", "how often each of {0} occurs"),
     Op("texts", 2, "''.join(_0)", "{0} joined"),
     Op("map", 2, "list(_0)", "the keys of {0}"),
-    Op("map", 2, "list(_0.values())", "the values of {0}"),
+    VALUES := Op("map", 2, "list(_0.values())", "the values of {0}"),
     Op("object", 5, "list(_0.values())", "the values of {0}"),
     Op("object", 3, "len(_0)", "the number of keys in {0}"),
     Op("object", 4, "flattened(_0, '.')", "{0} flattened, with dots in the keys"),
@@ -93,14 +92,7 @@ FOR_NUMBERS = [
     Op("ints int", 2, "[*_0, _1].index(_1)", "the index of {1} in {0}"),
     Op("ints int", 3, "_0.index(_1) + 1", "the place of {1} in {0}"),
 ]
-MAPS = [
-    Op("ints int", 4, "[n + _1 for n in _0]", "each of {0} plus {1}"),
-    Op("ints constant", 3, "[n * _1 for n in _0]", "each of {0} times {1}"),
-    Op("ints constant", 3, "[n // _1 for n in _0]", "each of {0} divided by {1}"),
-    Op("ints constant", 3, "[n % _1 for n in _0]", "each of {0} modulo {1}"),
-]
 FOR_WHOLE_LISTS = [  # These are not tried inside a loop.
-    *MAPS,
     Op("input", 3, "len(_0) // 2", "half the length of {0}"),
     Op("input constant", 2, "_0[_1:_1 + 1]", "the item of {0} at index {1}, if any"),
     Op("list constant", 1, "_0[:-_1]", "{0} without its last {1}"),
@@ -110,7 +102,6 @@ FOR_WHOLE_LISTS = [  # These are not tried inside a loop.
     Op("input count count", 0, "_0[_1:_2]", "the first {2} of {0} without the first {1}"),
     Op("input constant constant", 0, "_0[_1:-_2]", "{0} without its first {1} and last {2}"),
     Op("input measure measure", 1, "_0[_1 - 1:_2]", "items {1} to {2} of {0}"),
-    Op("input measure measure", 2, "_0[_1 - 1:][:_2]", "{2} items of {0} from number {1} on"),
     Op("list count", 2, "_0[::_1]", "the items of {0} in steps of {1}"),
     Op("list count", 2, "_0[_1 - 1::_1]", "the items of {0} whose place is a multiple of {1}"),
     Op("list count", 2, "_0[:_1] + _0[_1 + 1:]", "{0} without the item at index {1}"),
@@ -121,12 +112,8 @@ FOR_WHOLE_LISTS = [  # These are not tried inside a loop.
     Op("list count", 3, "_0[-_1 % len(_0):] + _0[:-_1 % len(_0)]", "{0} rotated right by {1}"),
     Op("ints count", 4, "_0 * _1", "{0} repeated {1} times"),
     Op("measure measure constant", 2, "list(range(_0, _1 + 1, _2))", "{0} to {1} by {2}"),
-    Op("ints", 3, "[n for n in _0 if n % 2 == 0]", "the even numbers of {0}"),
-    Op("ints", 3, "[n for n in _0 if n % 2]", "the odd numbers of {0}"),
     Op("ints int", 3, "[n for n in _0 if n != _1]", "{0} without any {1}"),
-    Op("ints int", 4, "[n for n in _0 if n > _1]", "the numbers of {0} above {1}"),
-    Op("ints int", 4, "[n for n in _0 if n < _1]", "the numbers of {0} below {1}"),
-    Op("input constant", 4, "sorted(_0, key=lambda n: n % _1)", "{0} sorted by each modulo {1}"),
+    Op("ints int", 4, "_0[:_0.index(_1)] + _0[_0.index(_1) + 1:]", "{0} with one {1} fewer"),
     Op("ints", 5, "list(accumulate(_0, max))", "the running maximum of {0}"),
     Op("ints", 5, "list(accumulate(_0, min))", "the running minimum of {0}"),
     Op("ints", 4, "[n for n, _ in groupby(_0)]", "one number from each run in {0}"),
@@ -150,11 +137,8 @@ _BY_KEY_OF_ITEMS = [
 ]
 _FIRST_IF_ANY = Op(FIELD, 2, "next(iter(_0), None)", "the first of {0} if any")
 _OR_EMPTY = Op(FIELD, 1, "_0 or _1", "{0} (or {1} if it is missing)")
-_STEMS = [
-    Op("", 2, "[n.split(_1)[0] for n in _0]", "each of {0} up to its first {1}"),
-    Op("", 3, "[n.rsplit(_1, 1)[0] for n in _0]", "each of {0} up to its last {1}"),
-]
 _SPLIT = Op("", 3, "_0.split(_1)", "{0} split at {1}")
+_STEM = Op("", 3.5, "_0.rsplit(_1, 1)[0]", "{0} up to its last {1}")
 
 
 def roles(term: Term, types: tuple[str, ...], is_numeric: bool) -> list[str]:
@@ -182,10 +166,9 @@ def suited_to(term: Term, types: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
         yield from ((Op(FIELD, cost, code, "{0}.{1}"), key) for cost, code in enumerate(ways, 1))
     for key, _ in _keys([item for own in lists for item in own[:20]], size):
         yield from ((op, key) for op in _BY_KEY_OF_ITEMS[: None if term.cost <= 6 else 1])
-    ops = _STEMS if "texts" in types and term.cost <= 6 else [_SPLIT] * term.is_field
-    whole = "".join(own for own in chain(values, *lists) if type(own) is str)
+    whole = "".join(own for own in values if type(own) is str) if term.is_field else ""
     for separator in [own for own in SEPARATORS if own in whole]:
-        yield from ((op, constant(separator, size, 0)) for op in ops)
+        yield from ((op, constant(separator, size, 0)) for op in (_SPLIT, _STEM))
 
 
 def _keys(values: Sequence[Value], size: int) -> Iterator[tuple[Term, bool]]:

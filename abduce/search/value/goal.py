@@ -15,6 +15,8 @@ from abduce.tasks import Value
 Wanted = dict[int, Value]  # The values that a term must have, by row. No other row matters.
 # A strategy yields None now and then, so that it can be stopped when the work runs out.
 Strategy = Callable[["Goal"], Iterator[Term | None]]
+# For which types of value and from what depth on a strategy is tried, and its share of the work.
+Way = tuple[set[type], int, Strategy, float]
 GLANCE, PLAIN, ONE_BRANCH, FULL = range(4)  # How hard to try.
 MAX_SPLITS = 400
 MIN_SUPPORT = 3  # The examples that it takes to be sure of anything.
@@ -29,7 +31,7 @@ class Goal:
     wanted: Wanted
     limit: float  # What a term may cost and still be of interest.
     depth: int
-    strategies: Callable[["Goal"], list[tuple[Strategy, float]]]  # Each with its share of work.
+    ways: Sequence[Way]
     name: str = ""  # The key of the field that is wanted.
 
     def __post_init__(self) -> None:
@@ -41,7 +43,8 @@ class Goal:
         self.effort.left -= 25 + len(self.values) / 2
         # A term that is longer than a list of the values explains nothing.
         self.limit = min(self.limit, 9 + sum(map(information, self.values[:12])))
-        for strategy, share in [(_known, 1.0), *self.strategies(self)]:
+        ways = [way[2:] for way in self.ways if self.types <= way[0] and way[1] <= self.depth]
+        for strategy, share in [(_known, 1.0), *ways]:
             with self.effort.share(share):
                 for term in strategy(self):
                     if term and term.cost <= self.limit:
@@ -97,7 +100,8 @@ class Goal:
         apt = [test for test in tests if test.op in GUARDS and test.args[0].values in parts]
         if test := self.likeliest(apt or tests):
             fewest = min(holds.bit_count(), len(self.values) - holds.bit_count())
-            test.is_shaky = fewest < MIN_SUPPORT and not apt
+            # Among so many tests, one whose cost is near the number of rows may fit by chance.
+            test.is_shaky = not apt and min(fewest, len(self.values) - test.cost) < MIN_SUPPORT
         return test
 
 
@@ -115,11 +119,8 @@ def _known(goal: Goal) -> Iterator[Term | None]:
 
 def branched(goal: Goal) -> Iterator[Term | None]:
     """One rule where a condition holds and another where it does not, or a chain of two such."""
-    if (
-        goal.limit < 7
-        or tuple in goal.types
-        or all(same(goal.values[0], value) for value in goal.values)
-    ):
+    is_constant = all(same(goal.values[0], value) for value in goal.values)
+    if is_constant or goal.limit < 7:
         return
     everywhere, failed, halves = goal.rows_where(lambda _: True), list[int](), []
 

@@ -2,17 +2,21 @@
 
 import heapq
 import marshal
-from collections.abc import Iterator
-from itertools import count, takewhile
+from collections.abc import Callable, Iterator
+from itertools import chain, count, pairwise, takewhile
 from operator import itemgetter
 from typing import Any
 
+from abduce.search.value.catalogue import REVERSED
 from abduce.search.value.goal import GLANCE, PLAIN, Goal
-from abduce.search.value.scope import Scope
-from abduce.search.value.term import FAILED, MARGIN, Op, Term, best_of, constant, encoded, likeness
+from abduce.search.value.scope import AS_IS, Scope
+from abduce.search.value.term import FAILED, MARGIN, Op, Term, best_of, constant, encoded
 
 _ALONE = Op("", 0.5, "[_0]", "{0}")
 _THEN = Op("", 1, "_0 + _1", "{0}, then {1}")
+_INSERTED = Op("", 3, "[*_0[:_2], _1, *_0[_2:]]", "{0} with {1} put in at index {2}")
+_PUT_AT = {0: Op("", 1.5, "[_1] + _0", "{1}, then {0}"), -1: _THEN._replace(code="_0 + [_1]")}
+_WOVEN = Op("", 3, "[n for pair in zip(_0, _1) for n in pair]", "{0} and {1} by turns")
 _HASTE = 20  # The cost that is accepted for a path that has covered all the output, and not none.
 
 
@@ -29,10 +33,10 @@ def item_by_item(goal: Goal) -> Iterator[Term | None]:
     yield listed(items)
 
 
-def listed(items: list[Term]) -> Term:
-    code = ", ".join(f"_{at}" for at in range(len(items)))
-    words = "; ".join(f"{{{at}}}" for at in range(len(items)))
-    return Term(Op("", len(items) / 2, f"[{code}]", f"a list of {words}"), items)
+def listed(items: list[Term], code: str = "[%s]", words: str = "a list of", star: str = "") -> Term:
+    slots = ", ".join(f"{star}_{at}" for at in range(len(items)))
+    phrases = "; ".join(f"{{{at}}}" for at in range(len(items)))
+    return Term(Op("", 0 if star else len(items) / 2, code % slots, f"{words} {phrases}"), items)
 
 
 def end_to_end(goal: Goal) -> Iterator[Term | None]:
@@ -89,22 +93,48 @@ def _part(term: Term, row: int) -> bytes:
 
 
 def peeled(goal: Goal) -> Iterator[Term | None]:
-    """A first or last item with a simple rule, and any rule for the rest."""
-    for end, others in ((0, slice(1, None)), (-1, slice(-1))) if all(goal.values) else ():
-        if item := goal.part(goal.each(itemgetter(end)), 5, GLANCE):
-            rest = goal.part(goal.each(itemgetter(others)), item.cost, PLAIN)
-            yield rest and Term(_THEN, [Term(_ALONE, [item]), rest][:: end or 1])
+    """Undoes a last step: an item with a simple rule put in, two lists woven, or a reversal."""
+    for at in (0, -1, 1, 2, 3)[: min(map(len, goal.values)) + 1] if all(goal.values) else ():
+        if item := goal.part(goal.each(itemgetter(at)), max(5, goal.limit - 12), GLANCE):
+            others = {row: own[:at] + own[at:][1:] for row, own in goal.wanted.items()}
+            with goal.effort.share(0.4):
+                rest = goal.part(others, item.cost + 2, PLAIN)
+            yield rest and Term(_PUT_AT.get(at, _INSERTED), [rest, item, constant(at, cost=0)])
+    if all(len(value) % 2 == 0 for value in goal.values):
+        with goal.effort.share(0.5):
+            odd = goal.part(goal.each(lambda value: value[::2]), 4, PLAIN)
+            even = odd and goal.part(goal.each(lambda value: value[1::2]), odd.cost + 3, PLAIN)
+        yield odd and even and Term(_WOVEN, [odd, even])
+    forwards = goal.part(goal.each(lambda value: value[::-1]), REVERSED.cost, PLAIN)
+    yield forwards and Term(REVERSED, [forwards])
 
 
 def staged(goal: Goal) -> Iterator[Term | None]:
-    """Starts afresh from each of the few known lists that are most like the outputs."""
-    given, most = goal.scope.terms["all"][0], int(max(goal.effort.left, 0) / 500)
-    known = goal.scope.terms["ints"][1:most]
-    goal.effort.left -= 150 * len(known)
-    known.sort(key=lambda term: term.cost / 50 - likeness(term.values, goal.values))
-    for at, term in enumerate(known[:4]):
-        with goal.effort.share(1 / (4 - at)):
-            start = Op("", 1 - term.cost, "_0", "{0}")(term)  # It is paid for once, at the end.
-            scope = Scope([start, given], goal.effort).grow(goal.effort.left / 2)
-            found = goal.part(goal.wanted, term.cost + 2, PLAIN, scope=scope)
-        yield found and Term(Op("", term.cost + 2, "_0", "{0}"), [found])
+    """Starts afresh from the known lists that are most like the outputs, in order or in items."""
+    if {*map(type, chain(*goal.values))} != {int}:
+        return
+    outer = goal.scope.outer(range(goal.scope.size))
+    alike = _most_alike(goal, lambda own: {*own, *pairwise(own)}), _most_alike(goal, set)
+    for start in dict.fromkeys(chain(*zip(*alike, strict=True))):
+        # In its own scope it is as cheap as an input. It is paid for once, at the end.
+        given = [AS_IS._replace(cost=1 - start.cost)(start), *outer]
+        with goal.effort.share(0.3):
+            scope = Scope(given, goal.effort).grow(goal.effort.left * 0.6)
+            found = goal.part(goal.wanted, start.cost + 1, PLAIN, scope=scope)
+        yield found and Term(AS_IS._replace(cost=start.cost + 1), [found])
+
+
+def _most_alike(goal: Goal, parts: Callable[[Any], set[Any]]) -> list[Term]:
+    """The known lists, first those that have most of the outputs' parts and few others."""
+    wanted = [(row, parts(value)) for row, value in goal.wanted.items()]
+
+    def unlikeness(term: Term) -> float:
+        shared = total = 0.0
+        for row, new in wanted:
+            old = parts(term.values[row] if type(term.values[row]) is list else [])
+            shared, total = shared + len(old & new), total + len(new) + len(old - new) / 6
+        return term.cost / 60 - shared / (1 + total)
+
+    known = goal.scope.terms["ints"][1 : int(max(goal.effort.left, 0) / 300)]
+    goal.effort.left -= 25 * len(known)
+    return sorted(known, key=unlikeness)[: 2 * goal.effort.round]

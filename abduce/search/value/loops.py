@@ -5,14 +5,15 @@ from dataclasses import replace
 from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
-from abduce.search.value.catalogue import LENGTH, MAPS
+from abduce.search.value.catalogue import VALUES
 from abduce.search.value.conditions import mask
 from abduce.search.value.goal import GLANCE, ONE_BRANCH, Goal
 from abduce.search.value.scope import Scope
-from abduce.search.value.term import FIELD, Op, Term, likeness, variable
+from abduce.search.value.term import Op, Term, variable
 
 MAX_DEPTH = 2
-_OUTER = Op(FIELD, 1, "_0", "{0}")
+MAX_ITEMS = 400  # Of a short loop, whose body may read the whole list again for each item.
+_SORTED = Op("", 1, "sorted(_0, key=lambda item: _1)", "({0} sorted by {1})")
 
 
 class Loop:
@@ -32,13 +33,7 @@ class Loop:
             self.clause = f"for index{suffix}, item{suffix} in enumerate(_0)"
             own = [variable(f"index{suffix}", f"{the} index", places, 2)]
             own += [variable(f"index{suffix} + 1", f"{the} place", [n + 1 for n in places], 2)]
-        known = [term for term in outer.terms["all"][:150] if term.is_local or term.args]
-        if effort.is_numeric:
-            known = [t for t in known if t.cost == 1 or list not in map(type, t.values)][:10]
-        for term in dict.fromkeys([*known[:40], source]):
-            values = [term.values[row] for row, span in enumerate(self.spans) for _ in span]
-            own.append(Term(_OUTER, [term], values))
-            own[-1].is_local = False
+        own += outer.outer([row for row, span in enumerate(self.spans) for _ in span], source)
         effort.left -= 500 + len(own) * len(items) / 10
         self.scope = Scope([self.item, *own], effort, outer.depth + 1).grow(4000 + 80 * len(items))
 
@@ -51,22 +46,18 @@ class Plan(NamedTuple):
     test: Term | None = None
     widths: list[int] | None = None  # How many items each one gives, unless that is one.
 
-    @property
-    def cost(self) -> float:
-        return self.around(self.loop.item).cost - self.loop.item.cost
-
     def around(self, body: Term) -> Term:
         clause, words = self.loop.clause, "{1} for each item of {0}"
         op = Op("", 1, f"[_1 {clause}]", f"({words})")
         if self.test:
-            op = Op("", 2, f"[_1 {clause} if _2]", f"({words} where {{2}})")
+            op = Op("", 2 if body.args else 0, f"[_1 {clause} if _2]", f"({words} where {{2}})")
         elif self.widths:
             op = Op("", 3, f"[part {clause} for part in _1]", f"(the items of {words})")
         return Term(op, [self.loop.source, body, *filter(None, [self.test])])
 
-    def promise(self, goal: Goal) -> float:
-        items = (self.loop.item.values[at] for at in chain(*self.rows))
-        return 10 * likeness(islice(items, 50), chain(*goal.values)) - self.cost
+    @property
+    def cost(self) -> float:
+        return self.around(self.loop.item).cost - self.loop.item.cost
 
     def completed(self, goal: Goal, depth: int) -> Term | None:
         wanted = {}
@@ -85,8 +76,7 @@ def looped(goal: Goal) -> Iterator[Term | None]:
         unsolved += [plan] * (not found)
         if effort.left < half:
             break
-    unsolved.sort(key=lambda plan: -plan.promise(goal))
-    for plan in unsolved[: 4 * effort.round]:
+    for plan in sorted(unsolved, key=lambda plan: plan.cost)[: 4 * effort.round]:
         if plan.cost + 4 <= goal.limit:
             with effort.share(0.6):
                 plan.loop.scope.grow(effort.left / 3)
@@ -94,11 +84,17 @@ def looped(goal: Goal) -> Iterator[Term | None]:
             yield found
 
 
-def counted(goal: Goal) -> Iterator[Term | None]:
-    """How many items of a list meet a condition."""
-    for source in _sources(goal) if goal.types == {int} and goal.scope.depth == 0 else ():
-        for plan in _filtered(goal, source, goal.values) if source.is_field else ():
-            yield Term(LENGTH, [plan.around(plan.loop.item)])
+def short_loops(scope: Scope) -> Iterator[Term]:
+    """The input's lists simply filtered, mapped or sorted, for other operations to build on."""
+    lists = [term for term in scope.terms["list"] if term.is_field or term.op is VALUES]
+    sizes = [sum(len(own) for own in term.values if type(own) is list) for term in lists]
+    for source in [term for term, n in zip(lists, sizes, strict=True) if 0 < n <= MAX_ITEMS][:4]:
+        loop = _loop(scope, source)
+        for test, *_ in loop.scope.conditions[:200]:
+            yield Plan(loop, loop.spans, test).around(loop.item)
+        for body in [*loop.scope.terms["number"][:150], *loop.scope.terms["text"][:60]]:
+            if body.is_local and body.args:
+                yield from (Plan(loop, loop.spans).around(body), Term(_SORTED, [source, body]))
 
 
 def _sources(goal: Goal) -> Iterator[Term]:
@@ -114,11 +110,12 @@ def _sources(goal: Goal) -> Iterator[Term]:
 
 def _plans(goal: Goal) -> Iterator[Plan]:
     """Those that give each output its length, cheapest source first."""
-    sizes, spare = [*map(len, goal.values)], 8 * goal.effort.round
+    sizes, spare = [*map(len, goal.values)], 8 * goal.effort.round  # Sources that are no field.
     for source in _sources(goal):
         lengths = [len(source.values[row]) for row in goal.wanted]
         for width in [n for n in (1, 2, 3, 4) if [n * length for length in lengths] == sizes]:
-            if source.is_field or (source.op not in MAPS and (spare := spare - 1) > 0):
+            is_mapped = source.args[1:] and source.op.code.endswith("(_0)]")  # One map would do.
+            if source.is_field or (not is_mapped and (spare := spare - 1) > 0):
                 loop = _loop(goal.scope, source)
                 widths = [width] * loop.scope.size if width > 1 else None
                 yield Plan(loop, [loop.spans[row] for row in goal.wanted], widths=widths)
@@ -140,10 +137,8 @@ def _filtered(goal: Goal, source: Term, sizes: list[int]) -> Iterator[Plan]:
     spans = [loop.spans[row] for row in goal.wanted]
     inner = replace(goal, scope=loop.scope, wanted=dict.fromkeys(chain(*spans)))
     masks = [mask([True] * len(span)) << 8 * span.start for span in spans]
-    flags = [
-        False
-    ] * loop.scope.size  # Those that the output holds may take two conditions to tell.
-    for span, own in zip(spans, goal.values, strict=True) if goal.types == {list} else ():
+    flags = [False] * loop.scope.size  # Those that the output holds may take two tests to tell.
+    for span, own in zip(spans, goal.values, strict=True):
         flags[span.start : span.stop] = [loop.item.values[at] in own[:200] for at in span]
     for holds in dict.fromkeys([mask(flags), *inner.tests]):
         goal.effort.left -= 2
@@ -153,10 +148,13 @@ def _filtered(goal: Goal, source: Term, sizes: list[int]) -> Iterator[Plan]:
 
 
 def _flattened(goal: Goal, loop: Loop, sizes: list[int]) -> Iterator[Plan]:
-    """Plans in which each item gives as many items as some list that is made from it has."""
-    spans, terms = [loop.spans[row] for row in goal.wanted], loop.scope.terms
-    for term in [*terms["list"][:200], *terms["object"][:20]]:
-        widths = [len(value) if type(value) in (list, dict) else 0 for value in term.values]
-        goal.effort.left -= 3 + len(widths) / 5
+    """Plans in which an item gives a list's length of items, or one if a test holds, or 1 more."""
+    spans, terms, size = [loop.spans[row] for row in goal.wanted], loop.scope.terms, loop.scope.size
+    lists = [term.values for term in (*terms["list"][:200], *terms["object"][:20])]
+    options = [[len(own) if type(own) in (list, dict) else 0 for own in column] for column in lists]
+    options += [[*holds.to_bytes(size, "little")] for _, holds, _ in loop.scope.conditions[:100]]
+    options += [[width + 1 for width in widths] for widths in options]
+    goal.effort.left -= len(options) * (3 + size / 10)
+    for widths in options:
         if [sum(widths[span.start : span.stop]) for span in spans] == sizes:
             yield Plan(loop, spans, widths=widths)

@@ -13,13 +13,14 @@ _ROUNDED_TO = Op("", 0, "round(_0, _1)", "{0}, rounded to {1} places")
 
 def fitted(goal: Goal) -> Iterator[Term | None]:
     ys, size = goal.values, goal.scope.size
-    for term in goal.scope.terms["number"][: 5 if goal.depth == GLANCE else 400]:
+    for term in goal.scope.terms["number"][: 12 if goal.depth == GLANCE else 400]:
         xs = [term.values[row] for row in goal.wanted]
         goal.effort.left -= 10 + len(xs) / 2
         if term.cost + 2 > goal.limit or len(set(ys)) < 2:
             return
         if not all(type(n) in (int, float) and abs(n) < 1e15 for n in xs + ys) or len(set(xs)) < 2:
             continue
+        changed = len({x for x, y in zip(xs, ys, strict=True) if x != y})  # The rest show nothing.
         places = 0 if goal.types == {int} else max(len(f"{y % 1:.9f}".rstrip("0")) - 2 for y in ys)
         for line, amounts in _lines(term, xs, ys, 10.0**-places):
             options = [_ROUNDED_TO(line, constant(n, size, 2)) for n in (places, places + 1)]
@@ -28,7 +29,7 @@ def fitted(goal: Goal) -> Iterator[Term | None]:
             # Outputs without the noise of floating point were rounded.
             is_noisy = places and [line.values[row] for row in goal.wanted] != ys
             for option in [*options, line][: 3 - bool(is_noisy)] if len(set(xs)) > amounts else ():
-                option.is_shaky = len(set(xs)) < amounts + 2
+                option.is_shaky = amounts > 0 and changed < amounts + 2
                 yield option if goal.is_met_by(option) else None
 
 
@@ -54,13 +55,3 @@ def _lines(term: Term, xs: list[float], ys: list[float], step: float) -> Iterato
 def _short(number: float) -> list[float]:
     near = (float(f"{number:.{digits}g}") for digits in range(1, 7))
     return [*dict.fromkeys(int(n) if n.is_integer() else n for n in near if n)]
-
-
-def summed(goal: Goal) -> Iterator[Term | None]:
-    """Takes a simple term away, and looks up what is left."""
-    for term in goal.scope.terms["measure"][:6] if len(goal.values) > 4 else ():
-        if all(type(term.values[row]) is type(y) is int for row, y in goal.wanted.items()):
-            for op, sign in ((PLUS, 1), (MINUS, -1)):
-                rest = {row: sign * (y - term.values[row]) for row, y in goal.wanted.items()}
-                other = goal.part(rest, term.cost + op.cost, GLANCE)
-                yield other and Term(op, [term, other])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from abduce.search.value.goal import Goal
-from abduce.search.value.lists import item_by_item
+from abduce.search.value.lists import item_by_item, listed
 from abduce.search.value.loops import looped
 from abduce.search.value.term import Op, Term, constant, same
 
@@ -32,9 +32,7 @@ def by_field(goal: Goal) -> Iterator[Term | None]:
         if not (own or rest) or not all(map(field, own)):
             return None
         parts = [*rest, *filter(None, map(field, own))]
-        code = ", ".join(f"**_{at}" for at in range(len(parts)))
-        words = "; ".join(f"{{{at}}}" for at in range(len(parts)))
-        return Term(Op("", 0, f"{{{code}}}", f"an object with {words}"), parts)
+        return listed(parts, "{%s}", "an object with", "**") if own else rest[0]
 
     for source in goal.scope.terms["object"][:12]:
         if edit := _edit(goal, source, keys):
@@ -65,4 +63,6 @@ def _edit(goal: Goal, source: Term, keys: list[str]) -> tuple[list[str], Term] |
     staying = {*kept, *(key for key in changed if all(key in new for _, new in pairs))}
     dropped = [*dict.fromkeys(key for old, _ in pairs for key in old if key not in staying)]
     rest = Term(_EXCEPT, [source, constant(dropped, cost=1.5 * len(dropped))])
+    # A field that was null wherever it was dropped may have been dropped for being null.
+    rest.is_shaky = any(all(old.get(key) is None for old, _ in pairs) for key in dropped)
     return (changed, rest if dropped else Term(_ALL, [source])) if kept else None

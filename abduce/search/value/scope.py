@@ -9,11 +9,12 @@ from itertools import islice, product
 from typing import Any
 
 from abduce.search.value import catalogue, conditions
-from abduce.search.value.term import FAILED, MAX_TWINS, Op, Term, constant, encoded, types_of
+from abduce.search.value.term import FAILED, FIELD, MAX_TWINS, Op, Term, constant, encoded, types_of
 from abduce.tasks import Value
 
 MAX_COST = 16
 MAX_INDEXED = 6000  # Dearer terms are found only by their values in every row.
+AS_IS = Op(FIELD, 1, "_0", "{0}")
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Scope:
         self.effort, self.depth, self.size = effort, depth, len(variables[0].values)
         self.terms: dict[str, list[Term]] = defaultdict(list)  # By type, and under "all".
         self.memo: dict[object, Any] = {}  # What has been worked out from the terms so far.
-        self.loops: dict[Term, Any] = {}
+        self.loops: dict[Term, Any] = {}  # Those over its lists, once they are made.
         self._by_cost: dict[tuple[str, int], list[Term]] = defaultdict(list)
         self._seen: dict[bytes, Term] = {}
         self._suited: dict[int, list[tuple[Op, list[Term]]]] = defaultdict(list)
@@ -54,10 +55,20 @@ class Scope:
         """Adds terms until they have taken so much work in all."""
         before, end = self._spent, min(work, self._spent + self.effort.left)
         while (self._spent < end or not self._seen) and (term := next(self._candidates, None)):
-            self._add(term)
-            self.memo.clear()
+            self.add(term)
         self.effort.left -= self._spent - before
         return self
+
+    def outer(self, rows: Sequence[int], *more: Term) -> list[Term]:
+        """The simplest terms, as variables of another scope whose rows come from these."""
+        known = [term for term in self.terms["all"][:150] if term.is_local or term.args]
+        if self.effort.is_numeric:
+            known = [t for t in known if t.cost == 1 or list not in map(type, t.values)][:14]
+        terms = dict.fromkeys([*known[:40], *more])
+        found = [Term(AS_IS, [term], [term.values[row] for row in rows]) for term in terms]
+        for term in found:
+            term.is_local = False
+        return found
 
     def likely(self, wanted: dict[int, Value]) -> list[Term]:
         """The terms that may have these values in these rows."""
@@ -96,7 +107,8 @@ class Scope:
             places = zip(types, (*costs, cost - sum(costs)), strict=True)
             yield from product(*[self._by_cost.get(place, ()) for place in places])
 
-    def _add(self, term: Term) -> None:
+    def add(self, term: Term) -> None:
+        self.memo.clear()
         key, is_numeric = encoded(term.values), self.effort.is_numeric
         failures = term.values.count(FAILED)
         self._spent += 4 + self.size / 4 + len(key) / 80 + failures

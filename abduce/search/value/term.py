@@ -4,7 +4,7 @@ import marshal
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 from math import log2
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ MARGIN = 3.0  # How much dearer than the best term another may be, and still be 
 MAX_TWINS = 16
 FIELD = "field"  # What an operation takes if it only picks a part of the input.
 SORTS = {str: "text", bool: "bool", dict: "object", list: "list", type(None): "null"}
+_SLOTS = "_0", "_1", "_2"
 _RUN = """def run(*columns):
     values = []
     for {names}, in zip(*columns):
@@ -35,7 +36,7 @@ class Op(NamedTuple):
     words: str  # The same in words, with `{0}`, `{1}` and so on.
 
     def __call__(self, *args: "Term") -> "Term":
-        return Term(self, args, _runner(self.code, len(args))(*[arg.values for arg in args]))
+        return Term(self, args, _runner(self.code, *_SLOTS[: len(args)])(*[a.values for a in args]))
 
 
 class Term:
@@ -68,6 +69,9 @@ class Term:
         copy = Term(self.op, args, self.values)
         copy.is_shaky, copy.is_local = self.is_shaky, self.is_local
         return copy
+
+    def run_on(self, inputs: Sequence[Value]) -> "Term":
+        return Term(self.op, self.args, _runner(self.code(), "value")(inputs))
 
     def code(self, wrap: Callable[["Term", str], str] = lambda _, code: code) -> str:
         """Python, in which the code of each part has gone through `wrap`."""
@@ -120,16 +124,6 @@ def information(value: Value) -> float:
     return 1 + log2(abs(value or 0) + 2) if isinstance(value or 0, int) else 2 + 3 * len(str(value))
 
 
-def likeness(given: Iterable[Value], wanted: Iterable[Value]) -> float:
-    """From 0 to 1: how far the pairs of values have the same words, in the same order."""
-    shared = total = 0.0
-    for pair in zip(given, wanted, strict=False):
-        words = [re.findall(r"\w+", repr(value)[:500].lower()) for value in pair]
-        old, new = ({*own, *pairwise(own)} for own in words)
-        shared, total = shared + len(old & new), total + len(new) + len(old - new) / 8
-    return shared / (1 + total)
-
-
 def encoded(value: Value) -> bytes:
     """Equal for equal values. That of a list is five bytes, then those of its items."""
     return marshal.dumps(value, 2)
@@ -158,9 +152,9 @@ def types_of(values: Sequence[Value]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _runner(code: str, arity: int) -> Callable[..., list[Value]]:
+def _runner(code: str, *names: str) -> Callable[..., list[Value]]:
     """A function that evaluates `code` in each row, given a column of values for each argument."""
-    names, defined = [f"_{at}" for at in range(arity)], dict[str, Callable[..., list[Value]]]()
+    defined: dict[str, Callable[..., list[Value]]] = {}
     failed = " or ".join(f"{name} is ..." for name in names)
     exec(_RUN.format(names=", ".join(names), failed=failed, code=code), vars(primitives), defined)
     return defined["run"]
