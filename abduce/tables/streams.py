@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -21,6 +22,7 @@ from abduce.tasks.writing import replacing
 
 BATCH_RECORDS, BATCH_CHARACTERS = 5000, 2**21
 MAX_FAILURES_KEPT = 100
+_UNDECODED = re.compile("[\udc80-\udcff]")  # What is read in place of a byte that is no text.
 
 
 @dataclass
@@ -69,15 +71,16 @@ class StreamRule:
                 if out.suffix.lower() == ".gz":
                     file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, 0))
             for batch in _batches(Path("/dev/stdin") if path == STANDARD else path):
-                lines = self._results(batch, key, report)
-                file.write("".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))
+                file.write(b"\n".join(self._results(batch, key, report)) + b"\n")
             file.flush()
         return report
 
-    def _results(self, batch: dict[int, str], key: str | None, report: Streamed) -> Iterator[str]:
+    def _results(self, batch: dict[int, str], key: str | None, report: Streamed) -> Iterator[bytes]:
         records, errors = {}, {}
         for number, line in batch.items():
             try:
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise InputError("the line is not Unicode text")
                 records[number] = parse_json(line, "the line")
                 if key is not None and not isinstance(records[number], dict):
                     del records[number]
@@ -98,19 +101,22 @@ class StreamRule:
         results = dict(zip(numbers, values, strict=True))
         for number, line in batch.items():
             if key is None:
-                yield json.dumps(results.get(number), ensure_ascii=False)
+                yield _dumped(results.get(number))
             elif number not in records or records[number].get(key) is not None:
-                yield line  # What the file already holds is never lost.
+                yield line.encode(errors="surrogateescape")  # What the file holds is never lost.
             elif key in records[number] or not records[number]:
-                yield json.dumps(records[number] | {key: results[number]}, ensure_ascii=False)
+                yield _dumped(records[number] | {key: results[number]})
             else:
-                added = json.dumps({key: results[number]}, ensure_ascii=False)
-                yield f"{line[:-1]}, {added[1:]}"
+                yield line[:-1].encode() + b", " + _dumped({key: results[number]})[1:]
+
+
+def _dumped(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _batches(path: Path) -> Iterator[dict[int, str]]:
     batch, size = dict[int, str](), 0
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, "surrogateescape"):
         batch[number], size = line, size + len(line)
         if len(batch) == BATCH_RECORDS or size > BATCH_CHARACTERS:
             yield batch

@@ -19,11 +19,11 @@ def read_jsonl(path: Path) -> Iterator[tuple[str, Any]]:
         yield where, _parsed(line, where)
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The number and text of each line that is not blank."""
+def read_lines(path: Path, errors: str = "strict") -> Iterator[tuple[int, str]]:
+    """The number and text of each line that is not blank. `errors` is as for `open`."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as binary:
-            text = io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4]))
+            text = io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4]), errors)
             for number, line in enumerate(iter(lambda: text.readline(MAX_FILE_BYTES), ""), 1):
                 if len(line) == MAX_FILE_BYTES:
                     most = f"{MAX_FILE_BYTES // 2**20} MB"

@@ -39,6 +39,15 @@ def test_a_result_may_be_added_to_its_record_which_stays_as_it_was():
     assert lines[1:3] == ['{"user": null, "who": null}', "{broken"]
 
 
+def test_bytes_that_are_no_text_cost_only_their_line_and_are_kept():
+    bad, good = b'{"user": {"name": "Zo\xeb"}}', b'{"user": {"name": "Al"}}'
+    Path("in.jsonl").write_bytes(bad + b"\n" + good)
+    done = abduce.apply("rule.py", "in.jsonl", "who", out="out.jsonl")
+    assert done.failures == {1: "the line is not Unicode text"}
+    written = Path("out.jsonl").read_bytes().splitlines()
+    assert written == [bad, good[:-1] + b', "who": {"name": "Al"}}']
+
+
 @pytest.mark.parametrize("option", [["--in-place"], ["--out", "in.jsonl"]])
 def test_results_never_replace_the_records(cli, option):
     before = Path("in.jsonl").read_bytes()
