@@ -13,8 +13,6 @@ from abduce.tasks.task import plain
 
 MIN_EXAMPLES = 4
 """With fewer, the others could not outvote the odd one."""
-SMALL = 4
-"""A slip that changes no more characters than this is taken for a typo."""
 EFFORT = 0.4
 """All the searches for a slip together may do this share of one search's work."""
 
@@ -34,15 +32,19 @@ def despite_a_slip(task: Task, search: Search, slip_cost: float) -> list[Rule]:
         return fitting
     found: list[tuple[float, Rule]] = []
     parts = 3 if count >= 6 else 4
+    # A rule that beats a short one is very short, so it takes little work to find.
+    effort = EFFORT / parts * (0.25 if dearest <= 2.5 * slip_cost else 1)
     for part in range(parts):  # One part holds the slip, so the search without it is clean.
         kept = tuple(pair for at, pair in enumerate(task.train) if at % parts != part)
         held = tuple(pair.input for pair in task.train[part::parts][:8])
         if len({task.kind.key(pair.output) for pair in kept}) == 1:
             continue
-        for rule in search(replace(task, train=kept, test=held + task.test[:8]), EFFORT / parts):
+        for rule in search(replace(task, train=kept, test=held + task.test[:8]), effort):
             if miss := _only_miss(task, rule):
-                odd, is_small = miss
-                cost = rule.cost + slip_cost * (1 if is_small else 2)
+                odd, changed, length = miss
+                # More than a typo is likelier a case that the rule lacks, so it pays by its size.
+                is_typo = changed <= (4 if length >= 12 else 2)
+                cost = rule.cost + (slip_cost if is_typo else 2 * slip_cost + changed)
                 found.append((cost, replace(rule, sure=(), odd=odd)))
                 if cost < dearest and rule.sure and all(rule.sure):
                     return [found[-1][1]]
@@ -50,8 +52,8 @@ def despite_a_slip(task: Task, search: Search, slip_cost: float) -> list[Rule]:
     return [best] if best and cost < dearest else fitting
 
 
-def _only_miss(task: Task, rule: Rule) -> tuple[int, bool] | None:
-    """The one example that the rule answers differently, and whether it does so only slightly."""
+def _only_miss(task: Task, rule: Rule) -> tuple[int, int, int] | None:
+    """The one example that the rule answers differently, in how many characters, and of how many."""
     namespace: dict[str, Any] = {}
     exec(rule.program, namespace)
     answers = [answer_key(task, namespace["transform"], pair.input) for pair in task.train]
@@ -65,7 +67,7 @@ def _only_miss(task: Task, rule: Rule) -> tuple[int, bool] | None:
     else:
         edits = SequenceMatcher(None, given[:2000], typed[:2000], autojunk=False).get_opcodes()
         changed = sum(max(b - a, d - c) for tag, a, b, c, d in edits if tag != "equal")
-    return missed[0], changed <= SMALL
+    return missed[0], changed, len(typed)
 
 
 def answer_key(task: Task, function: Callable[[Any], Any], given: Value) -> str | None:

@@ -25,6 +25,17 @@ def test_the_rule_of_the_other_examples_is_given_and_the_odd_one_named(inputs, r
     assert result.notes[0].startswith("Example 2 may hold a slip")
 
 
+def test_a_wholly_different_answer_that_a_short_branch_explains_is_no_slip():
+    rows = [["ant", "bee", "ant"], ["elk", "fox", "fox"], ["owl", "owl", "hen"], ["yak"] * 3]
+    result = abduce.solve([(row, max(row, key=row.count)) for row in rows], kind="text")
+    assert (result.status, result.summary()["odd_example"]) == ("verified", None)
+
+
+def test_a_wholly_wrong_example_is_named_too():
+    examples = [(name, "Lovelace" if at == 2 else name.split()[0]) for at, name in enumerate(WORDS)]
+    assert abduce.solve(examples).summary()["odd_example"]["index"] == 2
+
+
 def test_two_examples_cannot_outvote_a_third():
     result = abduce.solve([("ab cd", "CD"), ("ef gh", "GH"), ("ij kl", "KQ")], ["mn op"])
     assert result.summary()["odd_example"] is None
