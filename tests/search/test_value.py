@@ -42,6 +42,14 @@ def test_rules_that_the_examples_cannot_tell_apart_are_doubt():
     assert best.sure[0] is False
 
 
+def test_a_long_rule_for_lists_takes_more_examples_to_be_sure():
+    chance = random.Random(0)
+    *lists, unseen = [chance.sample(range(100), chance.randint(4, 9)) for _ in range(13)]
+    examples = [(items, [3, *sorted(items), 41]) for items in lists]
+    verdicts = [synthesize(make_task(examples[:count], [unseen]))[0].sure for count in (5, 12)]
+    assert verdicts == [(False,), (True,)]
+
+
 def test_two_points_are_no_evidence_of_a_line():
     assert synthesize(make_task([(1, 17), (2, 40)], [3])) == []
 

@@ -29,10 +29,9 @@ def by_field(goal: Goal) -> Iterator[Term | None]:
 
     def built(own: list[str], *rest: Term) -> Term | None:
         """The fields `own`, after those of `rest`."""
-        if not (own or rest) or not all(map(field, own)):
-            return None
-        parts = [*rest, *filter(None, map(field, own))]
-        return listed(parts, "{%s}", "an object with", "**") if own else rest[0]
+        if not own or not all(map(field, own)):
+            return rest[0] if rest and not own else None
+        return listed([*rest, *filter(None, map(field, own))], "{%s}", "an object with", "**")
 
     for source in goal.scope.terms["object"][:12]:
         if edit := _edit(goal, source, keys):

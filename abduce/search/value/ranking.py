@@ -12,7 +12,7 @@ from abduce.search.rule import Rule
 from abduce.search.value import primitives, texts
 from abduce.search.value.goal import MIN_SUPPORT
 from abduce.search.value.source import program
-from abduce.search.value.term import MARGIN, SORTS, Term, information
+from abduce.search.value.term import MARGIN, SORTS, Term, information, types_of
 from abduce.tasks import Task, Value
 from abduce.tasks.value import json_fault
 
@@ -55,6 +55,7 @@ def ranked(task: Task, found: Term, helpers: list[tuple[str, Task, Rule]]) -> li
     is_sound = (
         len({*map(task.kind.key, shown)}) >= MIN_SUPPORT
         and not any(node.is_shaky for node in best.term.nodes())
+        and (best.cost <= 2 + len(shown) or "ints" not in types_of(shown))  # Many rules fit lists.
         and 2 * best.term.cost <= 6 + sum(information(example.output) for example in task.train)
     )
     sure, kept = tuple(is_sound and at not in doubted for at in range(len(task.test))), [best]
