@@ -53,7 +53,7 @@ def despite_a_slip(task: Task, search: Search, slip_cost: float) -> list[Rule]:
 
 
 def _only_miss(task: Task, rule: Rule) -> tuple[int, int, int] | None:
-    """The one example that the rule answers differently, in how many characters, and of how many."""
+    """The one example that the rule misses, by how many characters, and of how many."""
     namespace: dict[str, Any] = {}
     exec(rule.program, namespace)
     answers = [answer_key(task, namespace["transform"], pair.input) for pair in task.train]
