@@ -142,6 +142,12 @@ def test_functions_of_lists_of_numbers_are_found(rule):
     assert_learned(rule, [chance.sample(range(100), chance.randint(3, 9)) for _ in range(14)], 8)
 
 
+def test_the_work_may_run_out_at_any_point():
+    examples = [(items, [(7 * n + at) % 23 for at, n in enumerate(items)][::-1]) for items in LISTS]
+    for step in range(1, 80):
+        assert value_search.synthesize(make_task(examples), step / 20_000) == []
+
+
 @given(st.lists(st.tuples(JSON, JSON), min_size=1, max_size=3))
 @settings(max_examples=8)
 def test_whatever_is_found_for_any_json_reproduces_the_examples(pairs):

@@ -115,7 +115,7 @@ def staged(goal: Goal) -> Iterator[Term | None]:
         return
     outer = goal.scope.outer(range(goal.scope.size))
     alike = _most_alike(goal, lambda own: {*own, *pairwise(own)}), _most_alike(goal, set)
-    for start in dict.fromkeys(chain(*zip(*alike, strict=True))):
+    for start in dict.fromkeys(chain(*zip(*alike, strict=False))):
         # In its own scope it is as cheap as an input. It is paid for once, at the end.
         given = [AS_IS._replace(cost=1 - start.cost)(start), *outer]
         with goal.effort.share(0.3):
