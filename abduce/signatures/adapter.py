@@ -63,9 +63,8 @@ class FreeForm(dspy.Adapter):
     ) -> list[dict[str, Any]]:
         prompt = self.format(signature, demos, inputs)
         is_new = self._sample < (turns.orders(self.task) if self._turns else 1)
-        if self._form.greedy and lm.kwargs.get("temperature") is None:
-            # Servers' defaults differ, and at a low one a repeated request only repeats its reply.
-            lm_kwargs = {"temperature": 0.0 if is_new else 1.0} | lm_kwargs
+        if self._form.greedy and is_new and lm.kwargs.get("temperature") is None:
+            lm_kwargs = {"temperature": 0.0} | lm_kwargs
         request = build_request(lm, prompt, lm_kwargs)
         self.responses.append(response := lm(request, rollout_id=lm_kwargs.get("rollout_id")))
         if problem := why_unfinished(response):

@@ -24,7 +24,7 @@ class Form(Settings):
     numbered: bool = False
     """Give grids their sizes, and row and column numbers."""
     greedy: bool = False
-    """Draw a request's first sample at temperature 0 and the rest at 1, unless one is set."""
+    """Draw the first sample of each request at temperature 0, unless the model sets its own."""
     demos_first: bool = False
     """Put compiled demos before the puzzle, where prefix caches reuse them across tasks."""
     raises: bool = False
