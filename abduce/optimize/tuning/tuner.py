@@ -252,15 +252,13 @@ class Tuner:
 
     def _notes(self, held_out: Point, baseline: Point) -> list[str]:
         price, figures, solver = self._price, held_out.figures, self._tuned.solver
-        recording = self.start.runtime.recording
+        recording, cost = self.start.runtime.recording, held_out.cost_per_task
         notes = {
             "No plan beat the starting plan, so it is kept.": (
                 solver and solver.plan == self.start.plan
             ),
-            f"The held-out tasks cost {dollars(held_out.cost_per_task)} each, over the "
-            f"{dollars(price)} that the plan kept to in the search.": (
-                round(held_out.cost_per_task, 12) > price
-            ),
+            f"The held-out tasks cost {dollars(cost)} each, over the {dollars(price)} that the "
+            "plan kept to in the search.": cost > price and dollars(cost) != dollars(price),
             "The baseline keeps to the price too, and scored higher on the held-out tasks.": (
                 baseline.cost_per_task <= price and baseline.figures["score"] > figures["score"]
             ),

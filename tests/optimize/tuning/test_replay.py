@@ -58,6 +58,16 @@ def test_held_out_answers_have_no_effect_on_the_plan(tune, tmp_path):
     assert any("over the $0.40" in note for note in again.notes)
 
 
+def test_no_note_says_that_a_cost_is_over_a_price_that_reads_the_same(tune, tmp_path):
+    held_out = {score.id for score in tune(0.01, {"only": (1, 0.01, 1)}).points[0].scores}
+    lines = [json.loads(row) for row in (tmp_path / "recording.jsonl").read_text().splitlines()]
+    dearer = [line | {"cost_usd": 0.010001} if line["task"] in held_out else line for line in lines]
+    (tmp_path / "dearer.jsonl").write_text("\n".join(map(json.dumps, dearer)))
+    tuned = tune(0.01, replay=tmp_path / "dearer.jsonl")
+    assert tuned.held_out["cost_per_task_usd"] > 0.01
+    assert not any("over the" in note for note in tuned.notes)
+
+
 def test_a_study_resumes_and_is_never_mixed_with_another(tune):
     assert tune(0.4, trials=6, storage="shared.log").trials == 6
     assert tune(0.4, storage="shared.log").trials == 6
