@@ -20,10 +20,10 @@ ONE_ANSWER = {"stage": [{"sources": [{"channel": "text", "samples": 1}]}]}
 COMPILE_TASKS, COMPILE_TRIALS = 48, 2
 RECORDED_SAMPLES = {"text": 3, "spelled": 1}
 """Few, so that it all takes two hours or so on one core."""
-PRICE_TO_TUNE_FOR = 2
+PRICES_TO_TUNE_FOR = 2, 4
 """In bare prompts."""
-TUNING_PRICES = 12
-"""The budget of tune, in prices for each task."""
+TUNING_BUDGET = 24
+"""In bare prompts for each task."""
 NO_LIMIT_USD = 1.0
 SIZES = {LARGE: "1.7B", SMALL: "360M"}
 
@@ -47,24 +47,23 @@ class Experiments:
         yield self._row("abduce, compiled", LARGE, self._scores(self._for_large, LARGE))
 
     def tuned(self) -> Iterator[Row]:
-        price = PRICE_TO_TUNE_FOR * statistics.fmean(
-            bare_prompt(self._models[LARGE], self._fit).usd
-        )
-        tuned = abduce.tune(
-            self._fit,
-            plan=self._for_large,
-            config=self._config(LARGE, SMALL),
-            channels=["text", "spelled"],
-            attempts=1,
-            cost_per_task=price,
-            budget=TUNING_PRICES * price * len(self._fit),
-            out=self._out / "tuned.json",
-        )
-        self._keep("tuned", tuned)
-        for point in tuned.frontier:
-            scores = self._scores(tuned.solver.with_plan(point.plan), LARGE, SMALL)
-            times = PRICE_TO_TUNE_FOR * point.limit_usd / price
-            yield self._row(f"abduce, tuned for {times:.2g}x", "both", scores)
+        """The frontier of the first tune, and then each dearer tune's own plan."""
+        bare = statistics.fmean(bare_prompt(self._models[LARGE], self._fit).usd)
+        for times in PRICES_TO_TUNE_FOR:
+            tuned = abduce.tune(
+                self._fit,
+                plan=self._for_large,
+                config=self._config(LARGE, SMALL),
+                channels=["text", "spelled"],
+                attempts=1,
+                cost_per_task=times * bare,
+                budget=TUNING_BUDGET * bare * len(self._fit),
+                out=self._out / f"tuned-for-{times}x.json",
+            )
+            self._keep(f"tuned-for-{times}x", tuned)
+            for point in tuned.frontier if times == PRICES_TO_TUNE_FOR[0] else tuned.frontier[-1:]:
+                scores = self._scores(tuned.solver.with_plan(point.plan), LARGE, SMALL)
+                yield self._row(f"abduce, tuned for {point.limit_usd / bare:.2g}x", "both", scores)
 
     def swapped(self) -> Iterator[Row]:
         yield self._row("abduce, compiled for 1.7B", SMALL, self._scores(self._for_large, SMALL))
