@@ -38,10 +38,11 @@ def synthesize(task: Task) -> list[Rule]:
 @contextmanager
 def _uncollected() -> Iterator[None]:
     """A search keeps nearly all that it makes, so looking for garbage only wastes time."""
-    was_on = gc.isenabled()
+    if not gc.isenabled():  # by the user, or by another thread that will turn it on again
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()
