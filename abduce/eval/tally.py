@@ -33,6 +33,8 @@ class Tally:
         self._unfinished: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._notes: Counter[str] = Counter()
+        self._only_task: dict[str, str | None] = {}
+        """By note, the task that has it, or None if several do."""
 
     def __len__(self) -> int:
         return sum(map(len, self.repeats))
@@ -56,6 +58,9 @@ class Tally:
             self.running_score = mean + (score.score - mean) / self._counts["scored"]
         self._failures.update(outcome.failures)
         self._notes.update(outcome.notes)
+        for note in outcome.notes:
+            if self._only_task.setdefault(note, score.id) != score.id:
+                self._only_task[note] = None
         self._counts["shortfall"] += outcome.shortfall
         for answered in outcome.inputs:
             self._add_input(answered, score.has_answers)
@@ -104,8 +109,12 @@ class Tally:
             "shortfall": counts["shortfall"],
             "unfinished_because": _commonest(self._unfinished),
             "failures": _commonest(self._failures),
-            "notes": list(_commonest(self._notes)),
+            "notes": [self._with_its_task(note) for note in _commonest(self._notes)],
         }
+
+    def _with_its_task(self, note: str) -> str:
+        id = self._only_task[note]
+        return note if id is None or len(self.repeats[0]) == 1 else f"Task {id}: {note}"
 
     def _add_input(self, answered: Answered, has_answer: bool) -> None:
         self._counts.update(

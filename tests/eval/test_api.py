@@ -175,3 +175,16 @@ def test_a_run_of_format_1_resumes_with_the_preset_and_prompts_that_it_began_wit
     assert not summary["unfinished"] and "Another release" in summary["notes"][0]
     assert sorted(server.steps)[0] == "answer" and len(server.requests) <= 3
     assert any("As it was then." in request.text for request in server.requests)
+
+
+def test_a_note_about_one_task_names_it():
+    names = ["Ada Lovelace", "Alan Turing", "Emmy Noether", "Kurt Godel", "Mary Somerville"]
+    train = [{"input": name, "output": name.split()[1]} for name in names]
+    test = [{"input": "Grace Hopper", "output": "Hopper"}]
+    slipped = [*train[:4], train[4] | {"output": "Somervile"}]
+    tasks = [
+        {"id": "clean", "train": train, "test": test},
+        {"id": "typed", "train": slipped, "test": test},
+    ]
+    (note,) = abduce.evaluate(tasks, plan="search").summary["notes"]
+    assert note.startswith("Task typed: Example 5 may hold a slip")
