@@ -14,8 +14,9 @@ demo: .venv/.installed
 	$(BIN)/abduce tune examples/strings.jsonl --replay examples/strings.recording.jsonl \
 		--attempts 1 --folds 3 --cost-per-task 0.00003 --out runs/demo.json
 
+# Many tests wait for a server or a process, so three workers keep two cores busy.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 3
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
