@@ -10,8 +10,7 @@ while working on the search.
 import argparse
 import statistics
 import time
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from abduce.search import synthesize
 from abduce.tasks import make_task
@@ -23,6 +22,7 @@ from benchmarks.json_tasks import (
     record_cases,
     sampled_cases,
 )
+from benchmarks.slips import is_right
 
 DRAWN = {
     "lists": list_cases,
@@ -47,12 +47,9 @@ def attempted(case: Case) -> Attempt:
     seconds = time.process_time() - began
     if not rules:
         return Attempt(case.name, seconds)
-    best, is_right, key = rules[0], False, task.kind.key
-    namespace: dict[str, Any] = {}
-    exec(best.program, namespace)
-    with suppress(Exception):
-        is_right = all(key(namespace["transform"](x)) == key(y) for x, y in case.test)
-    return Attempt(case.name, seconds, is_right, bool(best.sure) and all(best.sure), best.program)
+    best, answers = rules[0], [answer for _, answer in case.test]
+    is_sure = bool(best.sure) and all(best.sure)
+    return Attempt(case.name, seconds, is_right(task, best, answers), is_sure, best.program)
 
 
 def summary(attempts: list[Attempt]) -> str:

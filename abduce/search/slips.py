@@ -7,6 +7,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
+from abduce.search.guard import loaded
 from abduce.search.rule import Rule
 from abduce.tasks import Task, Value
 from abduce.tasks.task import plain
@@ -54,9 +55,8 @@ def despite_a_slip(task: Task, search: Search, slip_cost: float) -> list[Rule]:
 
 def _only_miss(task: Task, rule: Rule) -> tuple[int, int, int] | None:
     """The one example that the rule misses, by how many characters, and of how many."""
-    namespace: dict[str, Any] = {}
-    exec(rule.program, namespace)
-    answers = [answer_key(task, namespace["transform"], pair.input) for pair in task.train]
+    function = loaded(rule.program, "transform")
+    answers = [answer_key(task, function, pair.input) for pair in task.train]
     wanted = [task.kind.key(pair.output) for pair in task.train]
     missed = [at for at, answer in enumerate(answers) if answer != wanted[at]]
     if len(missed) != 1 or (given := answers[missed[0]]) is None:
