@@ -20,7 +20,7 @@ ORIGINS = [("search", ""), ("code", "a"), ("hypothesis", "b"), ("text", "a"), ("
 
 
 def random_lines(dice):
-    """Of every channel, with ties, lost answers, failing programs, and repairs."""
+    """Of every channel, with ties, lost and implausible answers, failing programs, and repairs."""
     for channel, model in ORIGINS:
         samples = dice.randint(channel == "text", 3)
         for number, problem in enumerate(PROBLEMS):
@@ -36,7 +36,7 @@ def random_lines(dice):
                             channel=channel,
                             model=model,
                             sample=sample,
-                            answer=dice.choice([truth(number, index), None, 1, 2, 3]),
+                            answer=dice.choice([truth(number, index), None, 1, 2, 3, [4]]),
                             program="pass" if is_program else None,
                             training=(passed, 3) if is_program else None,
                             repairs=repairs,
